@@ -1,0 +1,1 @@
+"""The stepgist command. Heavy imports wait until a command runs."""

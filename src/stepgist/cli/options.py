@@ -1,0 +1,27 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Manifests = Annotated[
+    list[Path],
+    typer.Argument(metavar="MANIFEST...", help="JSON Lines, CSV or TSV files of records."),
+]
+ModelName = Annotated[
+    str,
+    typer.Option("--model", metavar="NAME|DIR", help="`ready`, or a folder that `train` wrote."),
+]
+SpeechModel = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME|DIR",
+        help="The Whisper model. openai/whisper-base is faster and less accurate.",
+    ),
+]
+Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda or cuda:N.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated."),
+]

@@ -1,0 +1,94 @@
+"""Plans each epoch's batches from the seed alone, so that a resumed run sees the same ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stepgist.datasets.examples import Example
+from stepgist.models.codec import Codec, Source, split_steps
+from stepgist.records import Frames
+from stepgist.settings import Recipe
+
+Batch = list[Example]
+
+# Sorting within pools of this many batches saves most padding and keeps batches varied.
+_POOL_BATCHES = 50
+
+
+def plan_epoch(
+    examples: Sequence[Example], recipe: Recipe, codec: Codec, epoch: int
+) -> list[list[Batch]]:
+    """The epoch's optimiser steps, each a list of batches to accumulate."""
+    rng = np.random.default_rng([recipe.train.seed, epoch])
+    donors = [example.source.frames for example in examples if example.source.frames]
+    varied = [_vary_frames(example, donors, recipe, rng) for example in examples]
+    glimpses = [
+        _glimpse(example, recipe, codec, rng)
+        for example in examples
+        if example.source.frames and "title" in example.targets
+        for _ in range(recipe.data.glimpses)
+    ]
+    size, sort = recipe.train.batch_size, recipe.train.sort_by_length
+    # A glimpse has few labels, so it takes more of them to make a steady gradient.
+    batches = _batches(varied, size, sort, rng) + _batches(glimpses, 3 * size, sort, rng)
+    batches = [batches[row] for row in rng.permutation(len(batches))]
+    group = recipe.train.accumulation
+    return [batches[start : start + group] for start in range(0, len(batches), group)]
+
+
+def select_for_training(examples: Sequence[Example], recipe: Recipe, codec: Codec) -> list[Example]:
+    """Leave out targets that would teach the model to invent, or to write overlong lists."""
+    data, selected = recipe.data, []
+    for example in examples:
+        targets = dict(example.targets)
+        if data.max_steps and len(split_steps(targets.get("steps", ""))) > data.max_steps:
+            del targets["steps"]
+        source, tokens = example.source, codec.tokenize(example.source.text)
+        if data.max_tokens and not 0 < len(tokens) <= data.max_tokens:
+            # Records with frames are scarce, so they stay, without the steps that are cut off.
+            if not source.frames:
+                continue
+            source = replace(source, text=codec.detokenize(tokens[: data.max_tokens]))
+            targets.pop("steps", None)
+        selected.append(Example(example.id, source, targets))
+    return selected
+
+
+def _vary_frames(
+    example: Example, donors: Sequence[Frames], recipe: Recipe, rng: np.random.Generator
+) -> Example:
+    """Hide some frames and lend others, or the model learns that having frames is a subject."""
+    draw = rng.random()
+    if example.source.frames:
+        hidden = example.source.text and draw < recipe.data.missing_frames
+        return example.with_frames(None) if hidden else example
+    if not donors or draw >= recipe.data.foreign_frames:
+        return example
+    # Often one video's frames, sometimes a long mixture.
+    lenders = rng.integers(len(donors), size=rng.choice([1, 1, 4, 16]))
+    features = np.concatenate([donors[row].features for row in lenders])
+    return example.with_frames(Frames(features[: recipe.frames.count]))
+
+
+def _glimpse(example: Example, recipe: Recipe, codec: Codec, rng: np.random.Generator) -> Example:
+    """A cheap example that needs the frames: the title, from a short excerpt of the speech."""
+    tokens, length = codec.tokenize(example.source.text), recipe.data.glimpse_tokens
+    start = rng.integers(max(len(tokens) - length, 0) + 1)
+    source = Source(codec.detokenize(tokens[start : start + length]), example.source.frames)
+    return Example(example.id, source, {"title": example.targets["title"]})
+
+
+def _batches(
+    examples: list[Example], size: int, sort: bool, rng: np.random.Generator
+) -> list[Batch]:
+    order = [examples[row] for row in rng.permutation(len(examples))]
+    if sort:
+        pool = size * _POOL_BATCHES
+        for start in range(0, len(order), pool):
+            order[start : start + pool] = sorted(order[start : start + pool], key=_cost)
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+def _cost(example: Example) -> tuple[int, int]:
+    return len(example.targets), len(example.source.text)

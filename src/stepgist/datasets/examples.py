@@ -1,0 +1,43 @@
+"""Records made ready for a model: text, features and targets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from stepgist.errors import InputError
+from stepgist.models.codec import Source
+from stepgist.records import Frames
+from stepgist.settings import Target
+
+FrameChoice = Literal["true", "swapped", "none"]
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str
+    source: Source
+    targets: dict[Target, str]
+
+    def with_frames(self, frames: Frames | None) -> "Example":
+        return replace(self, source=replace(self.source, frames=frames))
+
+
+def choose_frames(examples: Sequence[Example], choice: FrameChoice) -> list[Example]:
+    """The examples as they are, without frames, or each with another one's frames."""
+    if choice == "true":
+        return list(examples)
+    if choice == "none":
+        return [example.with_frames(None) for example in examples]
+    donors = [row for row, example in enumerate(examples) if example.source.frames]
+    if len(donors) < 2:
+        raise InputError("Swapping needs two records with frames. Add a manifest that has them.")
+    # Shuffled first, as neighbours in a manifest often share a subject.
+    rng = np.random.default_rng(0)
+    ring = rng.permutation(donors).tolist()
+    donor_of = dict(zip(ring, ring[1:] + ring[:1], strict=True))
+    return [
+        example.with_frames(examples[donor_of.get(row, ring[row % len(ring)])].source.frames)
+        for row, example in enumerate(examples)
+    ]

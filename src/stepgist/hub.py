@@ -1,0 +1,80 @@
+"""Finds pretrained models: in a folder, in the Hugging Face cache, or by downloading them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+
+from stepgist.errors import ModelError
+from stepgist.storage import content_hash, fingerprint
+
+# No pickles and no Python files: loading a model must not run code from it.
+_MODEL_FILES = ["*.json", "*.txt", "*.model", "model.safetensors", "model-*.safetensors"]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A model on disk. `revision` is its hub commit, or a hash of a local folder's files."""
+
+    name: str
+    folder: Path
+    revision: str
+
+
+def locate(name: str, revision: str | None = None) -> Snapshot:
+    """Find the model `name`, using the network only when it is not on disk yet."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return _local_snapshot(folder.resolve(), revision)
+    if folder.is_absolute() or name.startswith("."):
+        raise ModelError(f"{name}: no such model folder. Check the path, or put the model back.")
+    folder = _downloaded(name, revision) or _download(name, revision)
+    return Snapshot(name, folder, revision=folder.name)
+
+
+def _local_snapshot(folder: Path, revision: str | None) -> Snapshot:
+    if not _is_complete(folder):
+        raise ModelError(
+            f"{folder}: holds no config.json with safetensors weights. "
+            "Name a folder that transformers' save_pretrained wrote."
+        )
+    files = sorted({file for pattern in _MODEL_FILES for file in folder.glob(pattern)})
+    found = fingerprint([content_hash(file) for file in files])[:40]
+    if revision not in (None, found):
+        raise ModelError(
+            f"{folder}: its files changed since the model was trained on them. "
+            "Restore them, or train again."
+        )
+    return Snapshot(str(folder), folder, found)
+
+
+def _is_complete(folder: Path) -> bool:
+    return (folder / "config.json").exists() and any(folder.glob("model*.safetensors"))
+
+
+def _downloaded(name: str, revision: str | None) -> Path | None:
+    try:
+        folder = snapshot_download(
+            name, revision=revision, allow_patterns=_MODEL_FILES, local_files_only=True
+        )
+    except (OSError, ValueError):
+        return None
+    return Path(folder) if _is_complete(Path(folder)) else None
+
+
+def _download(name: str, revision: str | None) -> Path:
+    try:
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES))
+    except (
+        Exception
+    ) as error:  # The hub client raises its HTTP library's errors as well as its own.
+        raise ModelError(
+            f"{name}: cannot be downloaded from huggingface.co ({type(error).__name__}). "
+            "Check the name, the connection and the free disk space, and unset HF_HUB_OFFLINE."
+        ) from error
+    if not _is_complete(folder):
+        raise ModelError(
+            f"{name}: no safetensors weights could be fetched. "
+            "Check the connection, or name a model that has them."
+        )
+    return folder

@@ -1,0 +1,1 @@
+"""Reads pictures, sound and subtitles from files."""

@@ -1,0 +1,56 @@
+"""Pictures, upright and in the shape that a player shows."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, ImageOps
+
+from stepgist.errors import InputError
+from stepgist.media.container import Media, decoded, open_media
+
+_TIME_TOLERANCE = 1e-3
+
+
+def sample_times(media: Media, count: int) -> list[float]:
+    """The middles of `count` equal spans of time. A shorter video gives each of its frames."""
+    if len(media.frame_times) <= count:
+        return [max(time, 0) for time in media.frame_times]
+    return [(index + 0.5) * media.duration / count for index in range(count)]
+
+
+def pictures_at(media: Media, times: Sequence[float]) -> Iterator[Image.Image]:
+    """The picture on screen at each of the ascending `times`."""
+    assert media.video is not None
+    with open_media(media.path) as container:
+        stream: Any = container.streams[media.video]
+        stream.thread_type = "AUTO"
+        frames, frame, position = decoded(container, stream), None, float("-inf")
+        for time in times:
+            shown = media.frame_times[max(bisect_right(media.frame_times, time) - 1, 0)]
+            key = bisect_right(media.keyframes, shown, key=lambda keyframe: keyframe[0]) - 1
+            if key > 0 and media.keyframes[key][0] > position:
+                container.seek(media.keyframes[key][1], stream=stream)
+                frames = decoded(container, stream)
+            while position < shown - _TIME_TOLERANCE and (following := next(frames, None)):
+                frame = following
+                position = shown if frame.time is None else frame.time - media.clock_start
+            if frame is None:
+                raise InputError(f"{media.path}: its picture cannot be decoded. Export it again.")
+            yield _as_shown(frame, float(stream.sample_aspect_ratio or 1))
+
+
+def _as_shown(frame: Any, pixel_aspect: float) -> Image.Image:
+    picture: Image.Image = frame.to_image(
+        width=round(frame.width * pixel_aspect), height=frame.height
+    )
+    return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
+
+
+def read_picture(path: Path) -> Image.Image:
+    try:
+        with Image.open(path, formats=["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF"]) as picture:
+            return ImageOps.exif_transpose(picture).convert("RGB")
+    except (OSError, Image.DecompressionBombError):
+        raise InputError(f"{path}: cannot be read as a picture. Save it as JPEG or PNG.") from None

@@ -1,0 +1,99 @@
+"""Words from subtitle files, text files and tracks inside a video."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from av.stream import Disposition
+
+from stepgist.media.container import Media, open_media, open_subtitles, packets
+from stepgist.records import Origin, Segment, Transcript
+from stepgist.text_files import read_text
+
+SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sbv")
+TEXT_SUFFIXES = (".txt", ".md")
+
+_ENGLISH = re.compile(r"(en|eng|english)([-_].*)?", re.IGNORECASE)
+_TEXT_CODECS = {"ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt"}
+_SOUND_NOTE = re.compile(r"\[[^\]]*\]|[♪♫]+[^♪♫]*[♪♫]*|^\([^)]*\)$|^>>|^- ")
+# Rolling captions hold each finished line in a cue far too short to read.
+_FLASH_SECONDS = 0.05
+
+
+def read_transcript(path: Path, origin: Origin) -> Transcript:
+    text = read_text(path)
+    if not text.strip() or (path.suffix.lower() not in SUBTITLE_SUFFIXES and "-->" not in text):
+        return Transcript(origin=origin, text=" ".join(text.split()))
+    with open_subtitles(text.lstrip(), path) as container:
+        return Transcript.from_segments(origin, _segments(container, container.streams[0], 0))
+
+
+def sidecar_transcripts(video: Path) -> Iterator[Transcript]:
+    """From `talk.en.vtt` and `talk.srt` beside `talk.mp4`. Other languages' files are left."""
+    found = []
+    for path in video.parent.iterdir():
+        if path.suffix.lower() in SUBTITLE_SUFFIXES and path.is_file():
+            if path.stem in (video.stem, video.name):
+                found.append((1, path))
+            elif path.stem.startswith(f"{video.stem}."):
+                language, *flags = path.stem.removeprefix(f"{video.stem}.").lower().split(".")
+                if _ENGLISH.fullmatch(language) and "forced" not in flags:
+                    found.append((0, path))
+    for _, path in sorted(found):
+        yield read_transcript(path, "sidecar")
+
+
+def embedded_transcripts(media: Media) -> Iterator[Transcript]:
+    """From English and unlabelled text tracks. Forced tracks cover too little."""
+    with open_media(media.path) as container:
+        tracks = sorted(
+            (not _ENGLISH.fullmatch(stream.language or ""), stream.index)
+            for stream in container.streams.subtitles
+            if stream.codec_context
+            and stream.codec_context.name in _TEXT_CODECS
+            and not stream.disposition & Disposition.forced
+            and (stream.language in (None, "und") or _ENGLISH.fullmatch(stream.language or ""))
+        )
+    for _, index in tracks:
+        with open_media(media.path) as container:
+            segments = _segments(container, container.streams[index], media.clock_start)
+        yield Transcript.from_segments("embedded", segments)
+
+
+def _segments(container: Any, stream: Any, clock_start: float) -> list[Segment]:
+    cues = []
+    for packet in packets(container, stream):
+        if packet.pts is None:
+            continue
+        start = float(packet.pts * packet.time_base) - clock_start
+        end = start + float((packet.duration or 0) * packet.time_base)
+        text = "\n".join(part.dialogue.decode(errors="replace") for part in packet.decode())
+        cues.append((start, end, [line for line in map(_spoken, text.splitlines()) if line]))
+    return merge_rolling(cues)
+
+
+def _spoken(line: str) -> str:
+    return " ".join(_SOUND_NOTE.sub(" ", line.replace("\\h", " ").strip()).split())
+
+
+def merge_rolling(cues: list[tuple[float, float, list[str]]]) -> list[Segment]:
+    """Segments in which a line that scrolls through several cues stands once.
+
+    A cue's last line is always new, so words that are said twice stay twice.
+    """
+    segments: list[Segment] = []
+    before: list[str] = []
+    for start, end, lines in cues:
+        longest = (
+            len(lines)
+            if end - start < _FLASH_SECONDS or lines == before[-2:] != before[-1:]
+            else len(lines) - 1
+        )
+        kept = next((n for n in range(longest, 0, -1) if before[-n:] == lines[:n]), 0)
+        if new := lines[kept:]:
+            segments.append(
+                Segment(start=round(max(start, 0), 3), end=round(end, 3), text=" ".join(new))
+            )
+        before = lines
+    return segments

@@ -1,0 +1,85 @@
+"""Model folders: a readable config and safetensors weights. Opening one runs no code from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+
+from stepgist.errors import ModelError
+from stepgist.records import ModelInfo
+from stepgist.settings import Recipe
+from stepgist.storage import atomic_path, content_hash, fingerprint, write_text
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+READY = "ready"
+CONFIG, WEIGHTS, CARD = "config.json", "weights.safetensors", "README.md"
+_READY_FOLDER = Path(__file__).parents[1] / "ready"
+
+
+class _Config(BaseModel):
+    format: Literal[1]
+    preset: str
+    recipe: Recipe
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    name: str
+    path: Path
+    preset: str
+    recipe: Recipe
+
+    @property
+    def info(self) -> ModelInfo:
+        revision = fingerprint([content_hash(self.path / file) for file in (CONFIG, WEIGHTS)])
+        return ModelInfo(name=self.name, revision=revision[:12])
+
+    def read_weights(self) -> "dict[str, Tensor]":
+        from safetensors.torch import load_file
+
+        try:
+            return load_file(self.path / WEIGHTS)
+        except SafetensorError as error:
+            raise ModelError(
+                f"{self.path / WEIGHTS}: is damaged ({error}). Copy or install the model again."
+            ) from None
+
+
+def open_folder(model: str | Path) -> ModelFolder:
+    """Open the shipped model, named `ready`, or a folder that training wrote."""
+    path = _READY_FOLDER if model == READY else Path(model).expanduser()
+    if not ((path / CONFIG).is_file() and (path / WEIGHTS).is_file()):
+        raise ModelError(
+            f"{model}: is not a stepgist model. "
+            f"Name `{READY}`, or a folder that `stepgist train` wrote."
+        )
+    try:
+        config = _Config.model_validate_json((path / CONFIG).read_bytes())
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise ModelError(
+            f"{path / CONFIG}: cannot be read ({'.'.join(map(str, problem['loc']))}: "
+            f"{problem['msg']}). Restore it, or upgrade stepgist if a newer release wrote it."
+        ) from None
+    return ModelFolder(str(model), path, config.preset, config.recipe)
+
+
+def save_folder(
+    path: Path, preset: str, recipe: Recipe, weights: "Mapping[str, Tensor]", card: str
+) -> None:
+    import torch
+    from safetensors.torch import save
+
+    dtype = getattr(torch, recipe.train.weights_dtype)
+    with atomic_path(path / WEIGHTS) as scratch:
+        scratch.write_bytes(
+            save({name: w.to("cpu", dtype).contiguous() for name, w in weights.items()})
+        )
+    config = _Config(format=1, preset=preset, recipe=recipe)
+    write_text(path / CONFIG, config.model_dump_json(indent=2) + "\n")
+    write_text(path / CARD, card)

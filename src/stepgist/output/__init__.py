@@ -1,0 +1,1 @@
+"""Writes a Summary for people and programs."""

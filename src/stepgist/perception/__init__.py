@@ -1,0 +1,1 @@
+"""Turns media into transcripts and frame features."""

@@ -1,0 +1,63 @@
+"""Hears and sees media with one set of models, each loaded when first needed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stepgist.media.container import Media
+from stepgist.media.subtitles import embedded_transcripts, sidecar_transcripts
+from stepgist.perception.features import picture_features, video_features
+from stepgist.perception.frame_encoder import FrameEncoder
+from stepgist.records import Frames, Transcript
+from stepgist.settings import DEFAULT_SPEECH_MODEL, FrameSettings
+from stepgist.storage import Cache
+
+if TYPE_CHECKING:
+    from stepgist.perception.speech import Recognizer
+
+
+class Perceiver:
+    def __init__(
+        self,
+        frames: FrameSettings,
+        *,
+        speech_model: str = DEFAULT_SPEECH_MODEL,
+        device: str = "cpu",
+        cache: bool = True,
+    ) -> None:
+        self.settings = frames
+        self._speech_model, self._device, self._cache = speech_model, device, Cache(cache)
+
+    @cached_property
+    def encoder(self) -> FrameEncoder:
+        return FrameEncoder(self.settings.encoder, self.settings.revision, self._device)
+
+    @cached_property
+    def _recognizer(self) -> "Recognizer":
+        from stepgist.perception.speech import Recognizer
+
+        return Recognizer(self._speech_model, self._device, self._cache)
+
+    def hear(self, media: Media, language: str | None = None) -> Transcript:
+        """Words from a file beside the video, else a track inside it, else its speech."""
+        for transcript in chain(sidecar_transcripts(media.path), embedded_transcripts(media)):
+            if transcript.text:
+                return transcript
+        return Transcript() if media.audio is None else self._recognizer.transcribe(media, language)
+
+    def see(self, media: Media) -> Frames | None:
+        if media.video is None:
+            return None
+        return video_features(media, self.settings.count, self.encoder, self._cache)
+
+    def see_pictures(self, paths: Sequence[Path]) -> np.ndarray:
+        return picture_features(paths, self.encoder, self._cache)
+
+    def release(self) -> None:
+        """Free the models' memory. They load again when next needed."""
+        self.__dict__.pop("encoder", None)
+        self.__dict__.pop("_recognizer", None)

@@ -1,0 +1,58 @@
+"""Progress with time left, on standard error. Silent unless the `stepgist` logger is at INFO."""
+
+import logging
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+T = TypeVar("T")
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_log = logging.getLogger("stepgist")
+_SECONDS_BETWEEN_LINES = 60
+
+
+@contextmanager
+def meter(label: str, start: float = 0) -> Iterator[Callable[..., None]]:
+    """Yield `report(share_done, note="")`. It draws a bar on a terminal, and else logs lines."""
+    began = last_line = time.monotonic()
+    drawn = console.is_terminal and _log.isEnabledFor(logging.INFO)
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[note]}", markup=False),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = bar.add_task(label, total=1, completed=start, note="")
+
+    def report(done: float, note: str = "") -> None:
+        nonlocal last_line
+        now = time.monotonic()
+        if done > start:
+            left = (now - began) * max(1 - done, 0) / (done - start)
+            note = ", ".join(filter(None, [note, f"{timedelta(seconds=round(left))} left"]))
+        bar.update(task, completed=done, note=note)
+        if not drawn and now - last_line >= _SECONDS_BETWEEN_LINES:
+            _log.info("%s: %.0f%%, %s", label, 100 * done, note)
+            last_line = now
+
+    if drawn:
+        with bar:
+            yield report
+    else:
+        yield report
+
+
+def track(items: Collection[T], label: str) -> Iterator[T]:
+    with meter(label) as report:
+        for done, item in enumerate(items, 1):
+            yield item
+            report(done / len(items))

@@ -1,0 +1,95 @@
+"""The typed values that pass between stages, and the `Summary` that users get."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Origin = Literal["file", "sidecar", "embedded", "speech", "none"]
+
+
+class _Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Notice(_Value):
+    """A warning or an error: `code` is for programs, `message` for people."""
+
+    code: str
+    message: str
+
+
+class Segment(_Value):
+    """Words with their time, in seconds from the start of playback."""
+
+    start: float
+    end: float
+    text: str
+
+
+class Transcript(_Value):
+    origin: Origin = "none"
+    language: str | None = None
+    text: str = ""
+    segments: list[Segment] = []
+
+    @classmethod
+    def from_segments(
+        cls, origin: Origin, segments: list[Segment], language: str | None = None
+    ) -> "Transcript":
+        text = " ".join(segment.text for segment in segments)
+        return cls(origin=origin, language=language, text=text, segments=segments)
+
+
+class Step(_Value):
+    start: float | None = None
+    end: float | None = None
+    text: str
+    evidence: str | None = None
+    frame: str | None = None
+
+
+class Chapter(_Value):
+    start: float
+    end: float
+    title: str | None
+    summary: str | None
+
+
+class ModelInfo(_Value):
+    name: str
+    revision: str
+
+
+class Summary(_Value):
+    """What one input teaches. `summary` is None, with a warning, when nothing can be told."""
+
+    format: int = 1
+    source: str
+    id: str
+    model: ModelInfo
+    error: Notice | None = None
+    warnings: list[Notice] = []
+    duration: float | None = None
+    title: str | None = None
+    summary: str | None = None
+    steps: list[Step] = []
+    chapters: list[Chapter] = []
+    transcript: Transcript = Transcript()
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Features of shape (time, width), with each row's second where that is known."""
+
+    features: "np.ndarray"
+    times: "np.ndarray | None" = None
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def take(self, rows: "np.ndarray") -> "Frames":
+        return Frames(self.features[rows], None if self.times is None else self.times[rows])

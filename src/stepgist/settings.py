@@ -1,0 +1,195 @@
+"""Every setting of a model and its training. The defaults are the ClipSum paper's."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+
+from stepgist.errors import UsageError
+
+Target = Literal["title", "summary", "steps"]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+# The value of `frames.encoder` for features that come from a manifest's .npy files.
+FEATURE_FILES = "files"
+DEFAULT_SPEECH_MODEL = "openai/whisper-small"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class BackboneSettings(_Section):
+    name: str = "facebook/bart-base"
+    revision: str | None = None
+    dropout: Share | None = None
+
+
+class LoraSettings(_Section):
+    rank: NonNegativeInt = 0
+    alpha: PositiveFloat = 32
+    encoder: Literal["all", "above-fusion", "none"] = "all"
+
+
+class FrameSettings(_Section):
+    encoder: str = "openai/clip-vit-base-patch32"
+    revision: str | None = None
+    width: PositiveInt | None = None
+    count: PositiveInt = 50
+    positions: Literal["index", "time"] = "index"
+    standardize: bool = False
+
+
+class TemporalSettings(_Section):
+    layers: NonNegativeInt = 2
+    heads: PositiveInt = 4
+    feed_forward: PositiveInt = 1024
+    dropout: Share = 0.1
+
+
+class FusionSettings(_Section):
+    kind: str = "clipsum"
+    layers: tuple[PositiveInt, ...] = (5,)
+    dropout: Share = 0.1
+    norm: bool = True
+    init: Literal["random", "identity"] = "random"
+
+    @field_validator("layers", mode="before")
+    @classmethod
+    def _allow_one_number(cls, value: object) -> object:
+        return (value,) if isinstance(value, int) else value
+
+
+class TextSettings(_Section):
+    targets: tuple[Target, ...] = ("summary",)
+    source_tokens: Annotated[int, Field(ge=8)] = 512
+    target_tokens: Annotated[int, Field(ge=2)] = 128
+
+    @field_validator("targets")
+    @classmethod
+    def _need_summary(cls, targets: tuple[Target, ...]) -> tuple[Target, ...]:
+        if "summary" not in targets:
+            raise ValueError("must include summary")
+        return targets
+
+
+class DecodingSettings(_Section):
+    beams: PositiveInt = 5
+    length_penalty: float = 1.0
+    no_repeat_ngram: NonNegativeInt = 3
+    steps_no_repeat_ngram: NonNegativeInt = 4
+    whole_sentences: bool = False
+    batch_size: PositiveInt = 8
+
+
+class DataSettings(_Section):
+    missing_frames: Share = 0
+    foreign_frames: Share = 0
+    glimpses: NonNegativeInt = 0
+    glimpse_tokens: PositiveInt = 48
+    max_tokens: PositiveInt | None = None
+    max_steps: PositiveInt | None = None
+
+
+class TrainSettings(_Section):
+    seed: NonNegativeInt = 0
+    epochs: PositiveInt = 100
+    minutes: PositiveFloat | None = None
+    batch_size: PositiveInt = 16
+    accumulation: PositiveInt = 4
+    sort_by_length: bool = False
+    lr: PositiveFloat = 3e-5
+    new_lr: PositiveFloat = 1.5e-4
+    weight_decay: NonNegativeFloat = 1e-5
+    clip_norm: PositiveFloat = 1.0
+    schedule: Literal["step", "linear"] = "step"
+    decay: Share = 0.95
+    decay_epochs: PositiveInt = 10
+    warmup_steps: NonNegativeInt = 0
+    patience: PositiveInt = 10
+    validation_records: PositiveInt | None = None
+    checkpoint_minutes: NonNegativeFloat = 5
+    weights_dtype: Literal["float32", "float16"] = "float32"
+
+
+class Recipe(_Section):
+    """A model and how it is trained. docs/settings.md explains each key."""
+
+    backbone: BackboneSettings = BackboneSettings()
+    lora: LoraSettings = LoraSettings()
+    frames: FrameSettings = FrameSettings()
+    temporal: TemporalSettings = TemporalSettings()
+    fusion: FusionSettings = FusionSettings()
+    text: TextSettings = TextSettings()
+    decoding: DecodingSettings = DecodingSettings()
+    data: DataSettings = DataSettings()
+    train: TrainSettings = TrainSettings()
+
+    @property
+    def has_vision(self) -> bool:
+        return bool(self.fusion.layers)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(exclude_none=True))
+
+    def with_changes(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with other values for keys such as `train.epochs`."""
+        values = self.model_dump()
+        # What was recorded about one pretrained model says nothing of another.
+        if changes.get("backbone.name", self.backbone.name) != self.backbone.name:
+            values["backbone"].update(revision=None)
+        if changes.get("frames.encoder", self.frames.encoder) != self.frames.encoder:
+            values["frames"].update(revision=None, width=None)
+        for key, value in changes.items():
+            section, _, name = key.partition(".")
+            if name not in values.get(section, {}):
+                raise UsageError(f"{key}: no such setting. `stepgist presets ready` lists them.")
+            values[section][name] = None if value == "" else value
+        try:
+            return self.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = ".".join(map(str, problem["loc"][:2]))
+            raise UsageError(f"{key} cannot be {problem['input']!r}: {problem['msg']}.") from None
+
+
+def read_changes(path: Path) -> dict[str, Any]:
+    """The settings of a TOML file, by dotted key."""
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path}: cannot be read as UTF-8 TOML ({error}). Correct it.") from None
+    changes: dict[str, Any] = {}
+    for section, table in tables.items():
+        if isinstance(table, dict):
+            changes |= {f"{section}.{name}": value for name, value in table.items()}
+        else:
+            changes[section] = table
+    return changes
+
+
+def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
+    """Settings typed as KEY=VALUE. A value is TOML, or else plain text."""
+    changes = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise UsageError(f"{assignment}: write a setting as KEY=VALUE, such as train.epochs=3.")
+        try:
+            changes[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            changes[key] = text
+    return changes

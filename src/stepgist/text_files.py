@@ -1,0 +1,33 @@
+"""Reads users' files, with an error that names the cause when that fails."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+import chardet
+
+from stepgist.errors import InputError
+
+
+def require_file(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder. Name a file in it.")
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Check the path.", code="not-found")
+
+
+def read_text(path: Path) -> str:
+    """The text of a file in any common encoding, gzipped if its name says so."""
+    require_file(path)
+    try:
+        data = path.read_bytes()
+        data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{path}: cannot be read ({error}). Check its rights, or copy it again."
+        ) from None
+    try:
+        text = data.decode(chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8")
+    except UnicodeError:
+        raise InputError(f"{path}: is not text in one encoding. Save it as UTF-8.") from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

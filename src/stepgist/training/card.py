@@ -1,0 +1,48 @@
+"""The model card that training leaves in a model folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from stepgist.settings import Recipe
+from stepgist.training.state import RunState, Validation
+
+
+def model_card(
+    *,
+    origin: str,
+    recipe: Recipe,
+    manifests: Sequence[Path],
+    sizes: tuple[int, int],
+    chosen: Validation,
+    state: RunState,
+) -> str:
+    checks = state.history if chosen in state.history else [*state.history, chosen]
+    rows = "\n".join(
+        f"| {check.epochs:.3g}{' (kept)' if check == chosen else ''} | {check.train_loss:.3f} | "
+        + " | ".join(f"{check.scores[name]:.1f}" for name in ("rouge1", "rouge2", "rougeL"))
+        + " |"
+        for check in checks
+    )
+    # The folder's name tells data sets apart without giving away the rest of the path.
+    names = ", ".join(f"`{path.resolve().parent.name}/{path.name}`" for path in manifests)
+    return f"""\
+# A stepgist model
+
+Trained from {origin}. Use it with `stepgist summarize VIDEO --model THIS_FOLDER`.
+
+## Data
+
+{sizes[0]:,} training and {sizes[1]:,} validation records from {names}.
+Training took {state.step:,} steps, {state.examples:,} examples and {state.seconds / 60:.0f} minutes.
+
+## Validation scores
+
+| Epoch | Training loss | ROUGE-1 | ROUGE-2 | ROUGE-L |
+|---|---|---|---|---|
+{rows}
+
+## Recipe
+
+```toml
+{recipe.to_toml()}```
+"""
