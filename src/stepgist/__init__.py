@@ -1,0 +1,49 @@
+"""Tell what an instructional video teaches: a title, a summary and steps."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from stepgist.errors import InputError, ModelError, StepgistError, UsageError
+from stepgist.records import Chapter, Notice, Segment, Step, Summary, Transcript
+
+if TYPE_CHECKING:
+    from stepgist.api import load, summarize
+    from stepgist.datasets.extraction import extract
+    from stepgist.evaluation.run import evaluate
+    from stepgist.summarizing.summarizer import Summarizer
+    from stepgist.training.run import train
+
+__all__ = [
+    "Chapter",
+    "InputError",
+    "ModelError",
+    "Notice",
+    "Segment",
+    "Step",
+    "StepgistError",
+    "Summarizer",
+    "Summary",
+    "Transcript",
+    "UsageError",
+    "evaluate",
+    "extract",
+    "load",
+    "summarize",
+    "train",
+]
+
+# These import torch, which takes seconds, so they wait until they are used.
+_HEAVY = {
+    "Summarizer": "stepgist.summarizing.summarizer",
+    "evaluate": "stepgist.evaluation.run",
+    "extract": "stepgist.datasets.extraction",
+    "load": "stepgist.api",
+    "summarize": "stepgist.api",
+    "train": "stepgist.training.run",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HEAVY:
+        raise AttributeError(f"module 'stepgist' has no attribute {name!r}")
+    return getattr(import_module(_HEAVY[name]), name)

@@ -1,5 +1,8 @@
 """Finds pretrained models: in a folder, in the Hugging Face cache, or by downloading them."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +33,23 @@ def locate(name: str, revision: str | None = None) -> Snapshot:
         raise ModelError(f"{name}: no such model folder. Check the path, or put the model back.")
     folder = _downloaded(name, revision) or _download(name, revision)
     return Snapshot(name, folder, revision=folder.name)
+
+
+@contextmanager
+def quiet_loading() -> Iterator[None]:
+    """Hide transformers' bars and its report on unused weights, which is expected for one tower."""
+    from transformers.utils import logging as chatter
+
+    verbosity = chatter.get_verbosity()
+    chatter.set_verbosity_error()
+    hook = chatter.set_tqdm_hook(
+        lambda bar, args, options: bar(*args, **options | {"disable": True})
+    )
+    try:
+        yield
+    finally:
+        chatter.set_tqdm_hook(hook)
+        chatter.set_verbosity(verbosity)
 
 
 def _local_snapshot(folder: Path, revision: str | None) -> Snapshot:
@@ -63,6 +83,7 @@ def _downloaded(name: str, revision: str | None) -> Path | None:
 
 
 def _download(name: str, revision: str | None) -> Path:
+    logging.getLogger("stepgist").info("Downloading %s, which is needed only once", name)
     try:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES))
     except (

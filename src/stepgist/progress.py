@@ -31,7 +31,7 @@ def meter(label: str, start: float = 0) -> Iterator[Callable[..., None]]:
         transient=True,
         redirect_stdout=False,
     )
-    task = bar.add_task(label, total=1, completed=start, note="")
+    task = bar.add_task(label, total=1, note="")
 
     def report(done: float, note: str = "") -> None:
         nonlocal last_line

@@ -40,7 +40,7 @@ class BackboneSettings(_Section):
 
 class LoraSettings(_Section):
     rank: NonNegativeInt = 0
-    alpha: PositiveFloat = 32
+    alpha: PositiveInt = 32
     encoder: Literal["all", "above-fusion", "none"] = "all"
 
 

@@ -26,8 +26,10 @@ def read_text(path: Path) -> str:
         raise InputError(
             f"{path}: cannot be read ({error}). Check its rights, or copy it again."
         ) from None
+    # A file that is not text has no encoding, which fails the lookup.
+    encoding = chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or ""
     try:
-        text = data.decode(chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8")
-    except UnicodeError:
-        raise InputError(f"{path}: is not text in one encoding. Save it as UTF-8.") from None
+        text = data.decode(encoding)
+    except (LookupError, UnicodeError):
+        raise InputError(f"{path}: is not a text file. Save it as plain text in UTF-8.") from None
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,17 +1,14 @@
-"""The entry point: sets up messages, and turns expected failures into one line."""
+"""The entry point: turns expected failures into one line and an exit status."""
 
-import logging
-import os
 import sys
-import warnings
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from stepgist.cli import presets, train
+from stepgist.cli import evaluate, extract, presets, summarize, train
+from stepgist.cli.messages import say, set_up_messages
 from stepgist.errors import StepgistError, UsageError
-from stepgist.progress import console
 
 app = typer.Typer(
     add_completion=False,
@@ -19,7 +16,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train.train, presets.presets):
+for command in (
+    summarize.summarize,
+    extract.extract,
+    train.train,
+    evaluate.evaluate,
+    presets.presets,
+):
     app.command()(command)
 
 
@@ -41,30 +44,13 @@ def _stepgist(
     """Tell what an instructional video teaches: a title, a summary and steps."""
 
 
-class _StandardError(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        console.print(record.getMessage())
-
-
-def _set_up_messages() -> None:
-    log = logging.getLogger("stepgist")
-    log.handlers, log.propagate = [_StandardError()], False
-    log.setLevel(logging.INFO)
-    # The libraries read these when they are imported.
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    if not sys.warnoptions:
-        warnings.simplefilter("ignore")
-
-
 def main() -> None:
-    _set_up_messages()
+    set_up_messages()
     try:
         app(prog_name="stepgist")
     except StepgistError as error:
-        console.print(f"error: {error}")
+        say(f"error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:
-        console.print(f"error: {error}. Check the path, its permissions and the free disk space.")
+        say(f"error: {error}. Check the path, its permissions and the free disk space.")
         sys.exit(1)

@@ -16,12 +16,14 @@ from stepgist.records import Frames, Transcript
 from stepgist.settings import FEATURE_FILES, Recipe, Target
 
 
-def load_examples(records: Sequence[Record], recipe: Recipe, perceiver: Perceiver) -> list[Example]:
+def load_examples(
+    records: Sequence[Record], recipe: Recipe, perceiver: Perceiver, *, with_frames: bool = True
+) -> list[Example]:
     check_files(records)
     examples = []
     for record in track(records, "Reading records"):
         media = probe(record.video) if record.video else None
-        frames = frames_of(record, media, perceiver) if recipe.has_vision else None
+        frames = frames_of(record, media, perceiver) if with_frames and recipe.has_vision else None
         source = Source(transcript_of(record, media, perceiver).text, frames)
         texts: dict[Target, str] = {
             "title": record.title,

@@ -1,4 +1,4 @@
-"""Reads manifests: JSON Lines, CSV or TSV. Every fault is reported with its line, before any work."""
+"""Reads manifests: JSON Lines, CSV or TSV. A fault is reported with its line."""
 
 import csv
 import io
@@ -106,13 +106,8 @@ def _table_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     # An hour's transcript is longer than the default limit on a cell.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     skipped, delimiter, header = _find_header(text, path)
-    reader = csv.reader(
-        io.StringIO(text.split("\n", skipped)[-1] if text.count("\n") >= skipped else ""),
-        delimiter=delimiter,
-        skipinitialspace=True,
-    )
-    for cells in reader:
-        line = skipped + reader.line_num
+    body = io.StringIO(text).readlines()[skipped:]
+    for line, cells in _cells(body, delimiter, path, skipped + 1):
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(
                 f"{path}, line {line}: has more cells than the header. "
@@ -122,6 +117,23 @@ def _table_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             name: cell.strip() for name, cell in zip(header, cells, strict=False) if cell.strip()
         }:
             yield line, row
+
+
+def _cells(
+    lines: list[str], delimiter: str, path: Path, first: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts."""
+    # Strict, or an unclosed quote would swallow the rows after it.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first
+    try:
+        for cells in reader:
+            yield line, cells
+            line = first + reader.line_num
+    except csv.Error:
+        raise InputError(
+            f"{path}, line {line}: has a stray quote. Close it, and double any quote within a cell."
+        ) from None
 
 
 def _find_header(text: str, path: Path) -> tuple[int, str, list[str]]:
@@ -148,7 +160,7 @@ def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
         problem = error.errors()[0]
         name = ".".join(map(str, problem["loc"]))
         raise InputError(f"{where}: {name}: {problem['msg']}. Correct that field.") from None
-    if sum(map(bool, (record.frames, record.features))) > 1:
+    if record.frames and record.features:
         raise InputError(f"{where}: has both frames and features. Keep one.")
     if record.frames and len(record.frame_times) not in (0, len(record.frames)):
         raise InputError(

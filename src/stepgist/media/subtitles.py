@@ -16,15 +16,20 @@ TEXT_SUFFIXES = (".txt", ".md")
 
 _ENGLISH = re.compile(r"(en|eng|english)([-_].*)?", re.IGNORECASE)
 _TEXT_CODECS = {"ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt"}
-_SOUND_NOTE = re.compile(r"\[[^\]]*\]|[♪♫]+[^♪♫]*[♪♫]*|^\([^)]*\)$|^>>|^- ")
+_SOUND_NOTE = re.compile(r"(?<!\S)\[[A-Za-z_ ]+\]|[♪♫]+[^♪♫]*[♪♫]*|^\([^)]*\)$|^>>|^- ")
+_CUE_TIMES = re.compile(r"^[ \t]*[\d:.,]*\d:\d[\d:.,]*[ \t]*-->[ \t]*[\d:.,]+", re.MULTILINE)
+_WHOLE_SECONDS = re.compile(r"(\d+:\d+:\d+)(?![\d.,])")
 # Rolling captions hold each finished line in a cue far too short to read.
 _FLASH_SECONDS = 0.05
 
 
 def read_transcript(path: Path, origin: Origin) -> Transcript:
     text = read_text(path)
-    if not text.strip() or (path.suffix.lower() not in SUBTITLE_SUFFIXES and "-->" not in text):
+    is_subtitles = path.suffix.lower() in SUBTITLE_SUFFIXES or _CUE_TIMES.search(text)
+    if not (is_subtitles and text.strip()):
         return Transcript(origin=origin, text=" ".join(text.split()))
+    # FFmpeg passes over cues whose times have no fraction, as typed ones often do.
+    text = _CUE_TIMES.sub(lambda times: _WHOLE_SECONDS.sub(r"\1.000", times[0]), text)
     with open_subtitles(text.lstrip(), path) as container:
         return Transcript.from_segments(origin, _segments(container, container.streams[0], 0))
 
@@ -80,16 +85,13 @@ def _spoken(line: str) -> str:
 def merge_rolling(cues: list[tuple[float, float, list[str]]]) -> list[Segment]:
     """Segments in which a line that scrolls through several cues stands once.
 
-    A cue's last line is always new, so words that are said twice stay twice.
+    A lone line that stays long enough to read is always new: words said twice stay twice.
     """
     segments: list[Segment] = []
     before: list[str] = []
     for start, end, lines in cues:
-        longest = (
-            len(lines)
-            if end - start < _FLASH_SECONDS or lines == before[-2:] != before[-1:]
-            else len(lines) - 1
-        )
+        held = end - start < _FLASH_SECONDS or (len(lines) > 1 and lines == before)
+        longest = len(lines) if held else len(lines) - 1
         kept = next((n for n in range(longest, 0, -1) if before[-n:] == lines[:n]), 0)
         if new := lines[kept:]:
             segments.append(

@@ -4,20 +4,23 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
+from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 from torch.nn.functional import dropout
 from transformers import AutoConfig, BartForConditionalGeneration, GenerationConfig
 from transformers.masking_utils import create_bidirectional_mask
 
 from stepgist.errors import ModelError
-from stepgist.hub import Snapshot
+from stepgist.hub import Snapshot, quiet_loading
 from stepgist.models.batch import Stream, Targets
+from stepgist.models.beam_sharing import ATTENTION
 from stepgist.settings import LoraSettings
 
 
 class Bart(nn.Module):
-    """Calls the pretrained model's own sub-modules; none is copied or replaced. Layers count from 1."""
+    """Calls the pretrained model's own sub-modules. Layers count from 1."""
 
+    @quiet_loading()
     def __init__(self, snapshot: Snapshot, dropout_rate: float | None) -> None:
         super().__init__()
         config = AutoConfig.from_pretrained(snapshot.folder, trust_remote_code=False)
@@ -26,7 +29,7 @@ class Bart(nn.Module):
         if dropout_rate is not None:
             config.dropout = config.attention_dropout = config.activation_dropout = dropout_rate
         self.stock: Any = BartForConditionalGeneration.from_pretrained(
-            snapshot.folder, config=config, dtype=torch.float32
+            snapshot.folder, config=config, dtype=torch.float32, attn_implementation=ATTENTION
         )
         # A checkpoint's own decoding defaults, such as a 56-token minimum, were set for news.
         self.stock.generation_config = GenerationConfig(
@@ -35,7 +38,8 @@ class Bart(nn.Module):
             eos_token_id=config.eos_token_id,
             pad_token_id=config.pad_token_id,
         )
-        self.config = config
+        # The loaded copy, as only it names the attention implementation that masks are built for.
+        self.config: Any = self.stock.config
         self.width: int = config.d_model
         self.depth: int = config.encoder_layers
         self.max_tokens: int = config.max_position_embeddings
@@ -55,6 +59,12 @@ class Bart(nn.Module):
         config = LoraConfig(r=settings.rank, lora_alpha=settings.alpha, target_modules=pattern)
         inject_adapter_in_model(config, self.stock)
 
+    def merge_lora(self) -> None:
+        """Fold the adapters into their layers, which is faster to run and cannot be trained."""
+        for module in self.modules():
+            if isinstance(module, LoraLayer):
+                module.merge()
+
     def embed(self, tokens: Tensor) -> Tensor:
         encoder = self.stock.model.encoder
         states = encoder.embed_tokens(tokens) + encoder.embed_positions(tokens)
@@ -62,7 +72,9 @@ class Bart(nn.Module):
 
     def attend(self, number: int, text: Stream) -> Stream:
         layer = self.stock.model.encoder.layers[number - 1]
-        mask = create_bidirectional_mask(self.config, text.states, text.mask)
+        mask = create_bidirectional_mask(
+            config=self.config, inputs_embeds=text.states, attention_mask=text.mask
+        )
         update, _ = layer.self_attn(text.states, attention_mask=mask)
         return text._replace(states=layer.self_attn_layer_norm(text.states + self._drop(update)))
 
@@ -88,6 +100,19 @@ class Bart(nn.Module):
             use_cache=False,
         ).last_hidden_state
         return states
+
+    def source_keys_and_values(self, source: Stream) -> list[tuple[Tensor, Tensor]]:
+        """What each decoder layer attends to, as (batch, heads, length, head width)."""
+
+        def heads(states: Tensor) -> Tensor:
+            return torch.unflatten(states, 2, (self.config.decoder_attention_heads, -1)).transpose(
+                1, 2
+            )
+
+        attentions = [layer.encoder_attn for layer in self.stock.model.decoder.layers]
+        return [
+            (heads(a.k_proj(source.states)), heads(a.v_proj(source.states))) for a in attentions
+        ]
 
     def logits(self, states: Tensor) -> Tensor:
         logits: Tensor = self.stock.lm_head(states) + self.stock.final_logits_bias

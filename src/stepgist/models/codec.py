@@ -14,7 +14,7 @@ from stepgist.models.batch import IGNORED_LABEL, Sources, Targets
 from stepgist.records import Frames
 from stepgist.settings import Recipe, Target
 
-_STEP_SEPARATOR = ";"
+STEP_SEPARATOR = ";"
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,12 @@ class Source:
 
 def join_steps(steps: Sequence[str]) -> str:
     """Steps as one target text, each capitalised and without a full stop."""
-    steps = [step.replace(_STEP_SEPARATOR, ",").strip().rstrip(".") for step in steps]
-    return f"{_STEP_SEPARATOR} ".join(step[0].upper() + step[1:] for step in steps if step)
+    steps = [step.replace(STEP_SEPARATOR, ",").strip().rstrip(".") for step in steps]
+    return f"{STEP_SEPARATOR} ".join(step[0].upper() + step[1:] for step in steps if step)
 
 
 def split_steps(text: str) -> list[str]:
-    return [step.strip() for step in text.split(_STEP_SEPARATOR) if step.strip()]
+    return [step.strip() for step in text.split(STEP_SEPARATOR) if step.strip()]
 
 
 class Codec:

@@ -3,18 +3,12 @@
 import re
 
 import torch
-from transformers import DynamicCache, EncoderDecoderCache
 from transformers.modeling_outputs import BaseModelOutput
 
 from stepgist.models.backbone import Bart
 from stepgist.models.batch import Stream
+from stepgist.models.beam_sharing import SharedSourceCache
 from stepgist.settings import DecodingSettings, Target
-
-
-class _SharedSourceCache(EncoderDecoderCache):
-    def reorder_cache(self, beam_idx: torch.LongTensor) -> None:
-        # A record's beams all hold the same source keys, so copying them at each step is waste.
-        self.self_attention_cache.reorder_cache(beam_idx)
 
 
 def search(
@@ -33,7 +27,7 @@ def search(
         encoder_outputs=BaseModelOutput(last_hidden_state=source.states),
         attention_mask=source.mask.long(),
         decoder_input_ids=torch.tensor([prompt] * len(source.mask), device=source.mask.device),
-        cache=_SharedSourceCache(DynamicCache(), DynamicCache()),
+        cache=SharedSourceCache(backbone.source_keys_and_values(source)),
         max_length=max(max_tokens, len(prompt) + 1),
         num_beams=settings.beams,
         no_repeat_ngram_size=ngram,

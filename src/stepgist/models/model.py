@@ -7,7 +7,7 @@ import torch
 
 from stepgist.hub import locate
 from stepgist.models.batch import Stream
-from stepgist.models.codec import Codec, Source, split_steps
+from stepgist.models.codec import STEP_SEPARATOR, Codec, Source, split_steps
 from stepgist.models.decoding import search, whole_sentences
 from stepgist.models.folder import ModelFolder
 from stepgist.models.network import Network
@@ -39,6 +39,7 @@ class Model:
         weights = folder.read_weights()
         model = cls(folder.recipe, device)
         model.network.load_trained_weights(weights)
+        model.network.backbone.merge_lora()
         return model
 
     @torch.inference_mode()
@@ -64,7 +65,7 @@ class Model:
         for tokens in search(self.network.backbone, encoded, prompt, target, limit, settings):
             text = self.codec.detokenize(tokens)
             if target == "steps" and self.codec.end_token not in tokens:
-                text = text.rpartition(";")[0]
+                text = text.rpartition(STEP_SEPARATOR)[0]
             elif target == "summary" and settings.whole_sentences:
                 text = whole_sentences(text)
             texts.append(text)

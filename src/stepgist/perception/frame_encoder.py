@@ -11,7 +11,7 @@ import transformers
 from PIL.Image import Image
 
 from stepgist.errors import ModelError
-from stepgist.hub import locate
+from stepgist.hub import locate, quiet_loading
 
 _BATCH_SIZE = 8
 
@@ -41,6 +41,7 @@ _FAMILIES = {"clip": _CLIP, "siglip": _SIGLIP}
 class FrameEncoder:
     """The vision tower of a CLIP or SigLIP model. Its weights load on first use."""
 
+    @quiet_loading()
     def __init__(self, name: str, revision: str | None = None, device: str = "cpu") -> None:
         self.snapshot = locate(name, revision)
         self._device = device
@@ -60,6 +61,7 @@ class FrameEncoder:
         return getattr(transformers, self._family.processor).from_pretrained(self.snapshot.folder)
 
     @cached_property
+    @quiet_loading()
     def _tower(self) -> Any:
         config = self._config.vision_config
         # CLIP keeps its projection's width outside the vision config.

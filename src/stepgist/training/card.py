@@ -25,6 +25,7 @@ def model_card(
     )
     # The folder's name tells data sets apart without giving away the rest of the path.
     names = ", ".join(f"`{path.resolve().parent.name}/{path.name}`" for path in manifests)
+    minutes = round(state.seconds / 60)
     return f"""\
 # A stepgist model
 
@@ -33,7 +34,7 @@ Trained from {origin}. Use it with `stepgist summarize VIDEO --model THIS_FOLDER
 ## Data
 
 {sizes[0]:,} training and {sizes[1]:,} validation records from {names}.
-Training took {state.step:,} steps, {state.examples:,} examples and {state.seconds / 60:.0f} minutes.
+Training took {state.step:,} steps, {state.examples:,} examples and {minutes} minutes.
 
 ## Validation scores
 

@@ -67,7 +67,7 @@ class Trainer:
         best, weights = self._state.best, self._best_weights
         if self._state.step % self._epoch_steps:
             self._save()
-            # Kept out of the history, so that a run resumed with more time chooses as an unbroken one.
+            # Kept out of the history, so that a resumed run chooses as an unbroken one does.
             if (last := self._validate()).beats(best):
                 best, weights = last, self._model.network.trained_weights()
         assert best is not None

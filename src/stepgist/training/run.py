@@ -18,8 +18,9 @@ from stepgist.datasets.splits import in_split, make_splits, read_splits, save_sp
 from stepgist.devices import choose_device
 from stepgist.errors import InputError, UsageError
 from stepgist.models import presets
-from stepgist.models.folder import ModelFolder, open_folder, save_folder
+from stepgist.models.folder import WEIGHTS, ModelFolder, open_folder, save_folder
 from stepgist.models.model import Model
+from stepgist.perception.frame_encoder import FrameEncoder
 from stepgist.perception.perceiver import Perceiver
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Recipe
 from stepgist.storage import fingerprint, write_text
@@ -67,7 +68,7 @@ def train(
     validation_records.sort(key=lambda record: fingerprint(recipe.train.seed, record.id))
     validation_records = validation_records[: recipe.train.validation_records]
 
-    recipe = _fit_to_records(recipe, train_records, speech_model, device, start)
+    recipe = _fit_to_records(recipe, train_records, start)
     torch.manual_seed(recipe.train.seed)
     model = Model(recipe, device)
     perceiver = Perceiver(recipe.frames, speech_model=speech_model, device=device)
@@ -135,19 +136,20 @@ def _choose_recipe(preset: str | None, start: ModelFolder | None) -> tuple[str, 
 
 
 def _check_folder(folder: Path) -> None:
-    if folder.exists() and not (folder / _RUN).exists():
-        if folder.is_file() or any(not path.name.startswith(".") for path in folder.iterdir()):
-            raise UsageError(f"{folder}: holds other files. Choose a new or empty folder.")
+    if not folder.exists() or (folder / _RUN).exists():
+        return
+    if folder.is_file() or any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise UsageError(f"{folder}: holds other files. Choose a new or empty folder.")
 
 
 def _claim(folder: Path, identity: str) -> bool:
     """Mark `folder` as this run's, and say whether the run is finished already."""
-    # A run that has saved nothing yet has nothing to lose.
     if (folder / _RUN).exists():
         run = json.loads((folder / _RUN).read_bytes())
         if run["identity"] == identity:
             return bool(run["finished"])
-        if any((folder / name).exists() for name in (CHECKPOINT, "weights.safetensors")):
+        # A run that has saved nothing yet has nothing to lose.
+        if any((folder / name).exists() for name in (CHECKPOINT, WEIGHTS)):
             raise UsageError(
                 f"{folder}: holds a run with other data or settings. Choose another folder."
             )
@@ -161,13 +163,7 @@ def _identity(recipe: Recipe, examples: Sequence[Example], start: ModelFolder | 
     return fingerprint(settings, data, start and start.info.revision)
 
 
-def _fit_to_records(
-    recipe: Recipe,
-    records: Sequence[Record],
-    speech_model: str,
-    device: str,
-    start: ModelFolder | None,
-) -> Recipe:
+def _fit_to_records(recipe: Recipe, records: Sequence[Record], start: ModelFolder | None) -> Recipe:
     """Record the frame encoder, and drop the targets that the model will never see."""
     if start is not None:
         if (recipe.frames.encoder, recipe.backbone.name) != (
@@ -190,7 +186,7 @@ def _fit_to_records(
             "No training record has a video, frames or features: the model will read text alone"
         )
         return recipe.with_changes({"fusion.layers": []})
-    encoder = Perceiver(recipe.frames, speech_model=speech_model, device=device).encoder
+    encoder = FrameEncoder(recipe.frames.encoder, recipe.frames.revision)
     found = encoder.snapshot
     return recipe.with_changes(
         {

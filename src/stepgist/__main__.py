@@ -1,0 +1,3 @@
+from stepgist.cli.main import main
+
+main()

@@ -1,0 +1,33 @@
+"""The one-call way to a summary."""
+
+from pathlib import Path
+
+from stepgist.records import Summary
+from stepgist.settings import DEFAULT_SPEECH_MODEL
+from stepgist.summarizing.summarizer import Summarizer
+
+
+def load(
+    model: str | Path = "ready",
+    *,
+    speech_model: str = DEFAULT_SPEECH_MODEL,
+    device: str = "auto",
+    cache: bool = True,
+) -> Summarizer:
+    """A `Summarizer` that keeps its models loaded from one call to the next."""
+    return Summarizer(model, speech_model=speech_model, device=device, cache=cache)
+
+
+def summarize(
+    source: str | Path,
+    *,
+    transcript: str | Path | None = None,
+    language: str | None = None,
+    model: str | Path = "ready",
+    speech_model: str = DEFAULT_SPEECH_MODEL,
+    device: str = "auto",
+    cache: bool = True,
+) -> Summary:
+    """Summarize a video, audio, subtitle or text file. Raises `StepgistError` if that fails."""
+    summarizer = load(model, speech_model=speech_model, device=device, cache=cache)
+    return summarizer.summarize(source, transcript=transcript, language=language)

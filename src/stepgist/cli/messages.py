@@ -1,0 +1,30 @@
+"""Standard error: our own progress and warnings, without the libraries' chatter."""
+
+import logging
+import os
+import sys
+import warnings
+
+from stepgist.output.formats import printable
+from stepgist.progress import console
+
+
+def say(message: str) -> None:
+    console.print(printable(message))
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def set_up_messages() -> None:
+    log = logging.getLogger("stepgist")
+    log.handlers, log.propagate = [_StandardError()], False
+    log.setLevel(logging.INFO)
+    # The libraries read these when they are imported.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")

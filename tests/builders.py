@@ -1,0 +1,166 @@
+"""Small inputs and random models, in the layouts of the real ones."""
+
+import json
+from fractions import Fraction
+
+import av
+import numpy as np
+import torch
+import transformers
+from tokenizers import ByteLevelBPETokenizer
+
+from stepgist.settings import Recipe
+
+COLOURS = {"red": (220, 20, 20), "green": (20, 220, 20), "blue": (20, 20, 220)}
+SPEECH = "Today we paint the fence. Sand the old wood first, then wipe off the dust. " * 2
+WORDS = "Title: Summary: Steps: Paint it red green blue then. Sand it; Wipe it"
+
+
+def save_bart(folder):
+    learned = ByteLevelBPETokenizer()
+    learned.train_from_iterator(
+        [SPEECH, WORDS, f" {WORDS}"],
+        min_frequency=1,
+        special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"],
+        show_progress=False,
+    )
+    bpe = json.loads(learned.to_str())["model"]
+    merges = [tuple(pair) for pair in bpe["merges"]]
+    transformers.BartTokenizer(vocab=bpe["vocab"], merges=merges).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
+    config = transformers.BartConfig(
+        vocab_size=len(bpe["vocab"]),
+        d_model=32,
+        max_position_embeddings=256,
+        init_std=0.1,
+        **{f"{side}_{name}": n for side in ("encoder", "decoder") for name, n in sizes.items()},
+    )
+    model = transformers.BartForConditionalGeneration(config)
+    # As in trained weights, so that a second normalisation is not a no-op.
+    for module in model.modules():
+        if isinstance(module, torch.nn.LayerNorm):
+            torch.nn.init.normal_(module.weight, 1, 0.2)
+            torch.nn.init.normal_(module.bias, 0, 0.1)
+    model.save_pretrained(folder)
+    return folder
+
+
+def save_encoder(folder, family, seed=0):
+    torch.manual_seed(seed)
+    tower = {
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+    }
+    towers = {"text_config": tower, "vision_config": tower | {"image_size": 32, "patch_size": 16}}
+    square = {"height": 32, "width": 32}
+    if family == "clip":
+        model = transformers.CLIPModel(transformers.CLIPConfig(projection_dim=8, **towers))
+        processor = transformers.CLIPImageProcessorPil(size={"shortest_edge": 32}, crop_size=square)
+    else:
+        model = transformers.SiglipModel(transformers.SiglipConfig(**towers))
+        processor = transformers.SiglipImageProcessorPil(size=square)
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return folder
+
+
+def tiny_settings(bart, **changes):
+    """Changes to a preset. `a__b=1` stands for the key `a.b`."""
+    return {
+        "backbone.name": str(bart),
+        "fusion.layers": [2],
+        "frames.count": 4,
+        "temporal.layers": 1,
+        "temporal.feed_forward": 16,
+        "text.source_tokens": 64,
+        "text.target_tokens": 16,
+        "decoding.beams": 2,
+        "train.epochs": 2,
+        "train.batch_size": 4,
+        "train.accumulation": 1,
+        "train.lr": 3e-3,
+        "train.new_lr": 3e-3,
+    } | {key.replace("__", "."): value for key, value in changes.items()}
+
+
+def tiny_recipe(bart, **changes):
+    return Recipe().with_changes(tiny_settings(bart, **{"frames__width": 8} | changes))
+
+
+def write_manifest(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def feature_manifest(folder, clips, name="data.jsonl"):
+    """A manifest whose transcripts are all the same, from (split, features, summary) triples."""
+    rows = []
+    for number, (split, features, summary) in enumerate(clips):
+        np.save(folder / f"{number}.npy", np.float32(features))
+        row = {"id": number, "split": split, "features": f"{number}.npy", "summary": summary}
+        rows.append(row | {"transcript": "Today we paint the fence."})
+    return write_manifest(folder / name, rows)
+
+
+def colour_clips(train=24, validation=6, test=12):
+    """Clips whose colour is in the features and nowhere else."""
+    rng = np.random.default_rng(0)
+    for split, count in (("train", train), ("validation", validation), ("test", test)):
+        for number in range(count):
+            features = np.eye(8)[number % 3] + rng.normal(0, 0.05, (rng.integers(1, 5), 8))
+            yield split, features, f"Paint it {list(COLOURS)[number % 3]}."
+
+
+def write_video(path, pictures, *, times=None, sound=None, options=None, prepare=None):
+    """RGB arrays or colours, shown at `times` or 10 a second. `sound` is (2, n) at 16 kHz."""
+    with av.open(str(path), "w", container_options=options or {}) as container:
+        video = container.add_stream("libx264", rate=10, options={"g": "12", "threads": "1"})
+        video.width, video.height = 64, 48
+        video.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(video)
+        if sound is not None:
+            audio = container.add_stream("aac", rate=16_000)
+            block = av.AudioFrame.from_ndarray(np.float32(sound), format="fltp", layout="stereo")
+            block.sample_rate, block.pts = 16_000, 0
+            container.mux(audio.encode(block) + audio.encode())
+        for number, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), picture, np.uint8))
+            frame.pts = round(1000 * (number / 10 if times is None else times[number]))
+            frame.time_base = Fraction(1, 1000)
+            container.mux(video.encode(frame))
+        container.mux(video.encode())
+    return path
+
+
+def add_subtitle_tracks(video, target, tracks):
+    """Copy `video` with one track for each (language, subtitle file)."""
+    sources = [av.open(str(path)) for path in (video, *(file for _, file in tracks))]
+    with av.open(str(target), "w") as output:
+        streams = [output.add_stream_from_template(source.streams[0]) for source in sources]
+        for stream, (language, _) in zip(streams[1:], tracks, strict=True):
+            stream.metadata["language"] = language
+        for source, stream in zip(sources, streams, strict=True):
+            for packet in source.demux(source.streams[0]):
+                if packet.size:
+                    packet.stream = stream
+                    output.mux(packet)
+            source.close()
+    return target
+
+
+def srt(*lines):
+    return "".join(
+        f"{n + 1}\n00:00:{2 * n:02},000 --> 00:00:{2 * n + 2:02},000\n{line}\n\n"
+        for n, line in enumerate(lines)
+    )
+
+
+def lesson(folder, colour, name=None):
+    """A video of one colour, with subtitles that never name it."""
+    path = folder / f"{name or colour}.mp4"
+    path.with_suffix(".srt").write_text(srt(SPEECH))
+    return write_video(path, [COLOURS[colour]] * 20)

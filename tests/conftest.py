@@ -1,0 +1,119 @@
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+import torch
+from builders import COLOURS, lesson, save_bart, save_encoder, tiny_settings, write_manifest
+from hypothesis import settings
+
+import stepgist
+from stepgist.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STEPGIST_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _threads(request):
+    """Tiny models run fastest on one thread."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(usual if request.node.get_closest_marker("real_weights") else 1)
+    yield
+    torch.set_num_threads(usual)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("STEPGIST_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("STEPGIST_TEST_DATA"):
+        pytest.skip("STEPGIST_TEST_DATA does not name the folder of real data")
+    return Path(os.environ["STEPGIST_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def bart(tmp_path_factory):
+    return save_bart(tmp_path_factory.mktemp("bart"))
+
+
+@pytest.fixture(scope="session")
+def siglip(tmp_path_factory):
+    return save_encoder(tmp_path_factory.mktemp("siglip"), "siglip")
+
+
+@pytest.fixture(scope="session")
+def lessons(tmp_path_factory):
+    """A manifest of videos whose colour must be seen, with a title, a summary and steps."""
+    folder = tmp_path_factory.mktemp("lessons")
+    videos = {colour: lesson(folder, colour).name for colour in COLOURS}
+    rows = [
+        {
+            "id": f"{split}-{colour}-{copy}",
+            "split": split,
+            "video": video,
+            "title": f"Paint {colour}",
+            "summary": f"Paint it {colour}.",
+            "steps": ["sand it", "wipe it."],
+        }
+        for split, copies in (("train", 64), ("validation", 1), ("test", 1))
+        for copy in range(copies)
+        for colour, video in videos.items()
+    ]
+    return write_manifest(folder / "lessons.jsonl", rows)
+
+
+@pytest.fixture(scope="session")
+def painter(tmp_path_factory, bart, siglip, lessons):
+    """The folder of a tiny model that the ready recipe trained on `lessons`."""
+    changes = tiny_settings(
+        bart,
+        frames__encoder=str(siglip),
+        lora__rank=0,
+        data__glimpses=1,
+        data__missing_frames=0,
+        train__epochs=1,
+        train__batch_size=1,
+        text__target_tokens=24,
+        train__warmup_steps=0,
+        train__lr=5e-3,
+    )
+    output = tmp_path_factory.mktemp("painter")
+    return stepgist.train([lessons], output, preset="ready", settings=changes)
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs `stepgist` with the given arguments, in this process."""
+    log = logging.getLogger("stepgist")
+    monkeypatch.setattr(log, "handlers", [])
+    monkeypatch.setattr(log, "propagate", True)
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["stepgist", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Finished(stop.value.code, *capsys.readouterr())
+
+    yield run
+    log.setLevel(logging.NOTSET)

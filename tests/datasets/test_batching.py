@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from builders import SPEECH, tiny_recipe
+
+from stepgist.datasets.batching import plan_epoch, select_for_training
+from stepgist.datasets.examples import Example, choose_frames
+from stepgist.models.codec import Source
+from stepgist.models.model import Model
+from stepgist.records import Frames
+
+TARGETS = {"title": "Paint", "summary": "Paint it.", "steps": "Sand it; Wipe it; Paint it"}
+
+
+def example(number, seen=True, text=SPEECH):
+    frames = Frames(np.full((3, 8), number)) if seen else None
+    return Example(str(number), Source(text, frames), TARGETS)
+
+
+@pytest.fixture(scope="module")
+def codec(bart):
+    return Model(tiny_recipe(bart)).codec
+
+
+def planned(codec, examples, epoch=0, **changes):
+    steps = plan_epoch(examples, tiny_recipe("unused", **changes), codec, epoch)
+    return [example for step in steps for batch in step for example in batch]
+
+
+def test_each_epoch_has_every_example_once_in_its_own_order(codec):
+    examples = [example(n, text="word " * n) for n in range(30)]
+    first, again, second = (
+        [e.id for e in planned(codec, examples, epoch, train__sort_by_length=True)]
+        for epoch in (0, 0, 1)
+    )
+    assert sorted(first, key=int) == [e.id for e in examples]
+    assert first == again != second
+
+
+def test_frames_are_hidden_and_lent(codec):
+    examples = [example(0), example(1, seen=False)]
+    varied = planned(codec, examples, data__missing_frames=1, data__foreign_frames=1)
+    frames = {e.id: e.source.frames for e in varied}
+    assert frames["0"] is None
+    assert 3 <= len(frames["1"]) <= 4
+
+
+def test_a_glimpse_is_a_title_from_frames_and_an_excerpt(codec):
+    examples = [example(0), example(1, seen=False)]
+    plan = planned(codec, examples, data__glimpses=2, data__glimpse_tokens=5)
+    glimpses = [e for e in plan if e.targets == {"title": "Paint"}]
+    assert [e.id for e in glimpses] == ["0", "0"]
+    assert all(e.source.text in SPEECH and len(e.source.text.split()) <= 5 for e in glimpses)
+
+
+def test_targets_that_the_source_cannot_support_are_left_out(codec):
+    examples = [example(0), example(1, False), example(2, False, ""), example(3, False, "Sand it.")]
+    cut, short = select_for_training(examples, tiny_recipe("unused", data__max_tokens=5), codec)
+    assert (cut.source.text, set(cut.targets)) == ("Today we paint the fence", {"title", "summary"})
+    assert short == examples[3]
+    [listed] = select_for_training(examples[:1], tiny_recipe("unused", data__max_steps=2), codec)
+    assert "steps" not in listed.targets
+
+
+def test_swapping_gives_every_record_another_ones_frames():
+    examples = [example(n, seen=n < 5) for n in range(8)]
+    lenders = [e.source.frames.features[0, 0] for e in choose_frames(examples, "swapped")]
+    assert sorted(lenders[:5]) == [0, 1, 2, 3, 4]
+    assert all(lender != number for number, lender in enumerate(lenders))

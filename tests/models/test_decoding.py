@@ -1,0 +1,17 @@
+import pytest
+
+from stepgist.models.decoding import whole_sentences
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("Sand it. Then paint it.", "Sand it. Then paint it."),
+        ("Sand it. Then paint the", "Sand it."),
+        ('Click "Save." Then close the', 'Click "Save."'),
+        ("Add 2.5 cups, stir well, then add the", "Add 2.5 cups, stir well."),
+        ("", ""),
+    ],
+)
+def test_output_ends_with_a_whole_sentence(written, kept):
+    assert whole_sentences(written) == kept

@@ -1,0 +1,48 @@
+import json
+import shutil
+
+import pytest
+
+from stepgist import ModelError
+from stepgist.models.folder import open_folder
+from stepgist.models.presets import preset
+
+
+@pytest.fixture
+def copy(painter, tmp_path):
+    return shutil.copytree(painter, tmp_path / "copy")
+
+
+def test_a_folder_records_what_it_was_trained_on(painter, siglip):
+    recipe = open_folder(painter).recipe
+    assert (recipe.frames.encoder, recipe.frames.width) == (str(siglip), 16)
+    assert len(recipe.frames.revision) == len(recipe.backbone.revision) == 40
+    card = (painter / "README.md").read_text()
+    assert "192 training and 3 validation records" in card
+    assert "(kept)" in card
+
+
+def test_a_newer_format_asks_for_an_upgrade(copy):
+    config = json.loads((copy / "config.json").read_text())
+    (copy / "config.json").write_text(json.dumps(config | {"format": 2}))
+    with pytest.raises(ModelError, match="upgrade stepgist"):
+        open_folder(copy)
+
+
+def test_damaged_weights_are_named(copy):
+    (copy / "weights.safetensors").write_bytes(b"cut short")
+    with pytest.raises(ModelError, match=r"weights\.safetensors: is damaged"):
+        open_folder(copy).read_weights()
+
+
+def test_another_folder_is_refused(bart):
+    with pytest.raises(ModelError, match="not a stepgist model"):
+        open_folder(bart)
+
+
+def test_the_shipped_model_is_small_and_follows_its_preset():
+    ready = open_folder("ready")
+    recorded = ("backbone.revision", "frames.revision", "frames.width")
+    assert ready.recipe.with_changes(dict.fromkeys(recorded)) == preset("ready")
+    assert (ready.path / "weights.safetensors").stat().st_size <= 45_000_000
+    assert "CC BY-SA 4.0" in (ready.path / "README.md").read_text()

@@ -1,0 +1,45 @@
+import json
+
+import pytest
+
+from stepgist import Step, Summary
+from stepgist.output.files import save_result
+from stepgist.output.formats import as_json, as_markdown, as_text
+
+
+def result(**fields):
+    return Summary(**{"source": "a", "id": "a", "model": {"name": "m", "revision": "1"}} | fields)
+
+
+def test_text():
+    shown = as_text(result(title="Paint", summary="Paint it.", steps=[Step(text="Sand it")]))
+    assert shown == "Paint\n\nPaint it.\n\n  1. Sand it"
+
+
+def test_json_has_every_field_and_reads_back():
+    written = result(title="Crème\u2028", steps=[Step(text="Sand it")])
+    [line] = as_json(written).splitlines()
+    assert (
+        list(json.loads(line))
+        == (
+            "format source id model error warnings duration title summary steps chapters transcript"
+        ).split()
+    )
+    assert list(json.loads(line)["steps"][0]) == ["start", "end", "text", "evidence", "frame"]
+    assert Summary.model_validate_json(line) == written
+
+
+def test_users_words_stay_text():
+    hostile = result(title="<img src=x>\x1b[2J", summary="1. [a](b) *c*")
+    assert "\x1b" not in as_text(hostile)
+    assert as_markdown(hostile).startswith("# \\<img src=x\\> \\[2J\n\n1\\. \\[a\\](b) \\*c\\*")
+
+
+@pytest.mark.parametrize(
+    "name", ["../up", "/etc/up", "a/../../up", "..", "..\\up", "week1/talk.mp4"]
+)
+def test_results_stay_inside_the_output_folder(tmp_path, name):
+    save_result(result(id=name), tmp_path / "out")
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert sorted(path.suffix for path in files) == [".json", ".md"]
+    assert all(path.is_relative_to(tmp_path / "out") for path in files)

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from builders import write_video
+
+from stepgist import UsageError
+from stepgist.media.container import probe
+from stepgist.perception.speech import Recognizer, without_loops
+from stepgist.storage import Cache
+
+EXAMPLE = Path(__file__).parents[2] / "examples/repot-a-houseplant.mp4"
+
+
+@pytest.fixture(scope="module")
+def recognizer():
+    return Recognizer("openai/whisper-tiny", "cpu", Cache())
+
+
+@pytest.mark.real_weights
+def test_speech_is_heard_once(recognizer, monkeypatch):
+    transcript = recognizer.transcribe(probe(EXAMPLE))
+    assert (transcript.origin, transcript.language) == ("speech", "en")
+    assert "drainage hole" in transcript.text
+    assert transcript.segments[-1].end == pytest.approx(probe(EXAMPLE).duration, abs=2)
+    monkeypatch.delattr(Recognizer, "_recognize")
+    assert recognizer.transcribe(probe(EXAMPLE)) == transcript
+
+
+@pytest.mark.real_weights
+def test_music_gives_no_words(recognizer, tmp_path):
+    clock = np.arange(160_000) / 16_000
+    tune = 0.2 * np.sin(2 * np.pi * clock * (220 + 55 * (np.floor(3 * clock) % 5)))
+    video = write_video(tmp_path / "music.mp4", [0] * 100, sound=[tune, tune])
+    assert recognizer.transcribe(probe(video)).origin == "none"
+
+
+@pytest.mark.real_weights
+def test_an_unknown_language_is_a_wrong_call(recognizer):
+    with pytest.raises(UsageError, match="no such language"):
+        recognizer.transcribe(probe(EXAMPLE), "klingon")
+
+
+@pytest.mark.parametrize(
+    ("heard", "kept"),
+    [
+        ("Now " + "press the button, " * 9 + "and wait.", "Now press the button, and wait."),
+        ("Keep stirring. Keep stirring.", "Keep stirring. Keep stirring."),
+        ("It is 1,000,000,000,000,000 bytes.", "It is 1,000,000,000,000,000 bytes."),
+        ("Play right, left, " * 4, "Play right, left, " * 4),
+    ],
+)
+def test_only_loops_are_collapsed(heard, kept):
+    assert without_loops(heard) == kept

@@ -1,0 +1,36 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stepgist.records import Frames, Segment
+from stepgist.summarizing.parts import split_frames, split_text
+
+
+def count_words(text):
+    return len(text.split())
+
+
+@given(st.lists(st.text("ab.?", min_size=1, max_size=40), min_size=1), st.integers(6, 60))
+def test_parts_fit_and_lose_nothing(words, window):
+    parts = split_text(" ".join(words), len, window)
+    assert all(0 < len(part) <= window for part in parts)
+    assert "".join(parts).replace(" ", "") == "".join(words)
+
+
+def test_parts_are_even_and_end_with_sentences():
+    parts = split_text(" ".join(["Sand the old wood first."] * 21), count_words, 100)
+    assert sorted(map(count_words, parts)) == [50, 55]
+    assert all(part.endswith("first.") for part in parts)
+
+
+def test_captions_without_punctuation_are_cut_between_words():
+    parts = split_text(" ".join(["sand"] * 250), count_words, 100)
+    assert len(parts) == 3
+    assert " ".join(parts).split() == ["sand"] * 250
+
+
+def test_each_part_gets_the_frames_shown_while_it_is_spoken():
+    frames = Frames(np.zeros((10, 2)), np.arange(10) + 0.5)
+    segments = [Segment(start=0, end=8, text="slow"), Segment(start=8, end=10, text="fast")]
+    assert [len(own) for own in split_frames(frames, ["slow", "fast"], segments)] == [8, 2]
+    assert [len(own) for own in split_frames(frames, ["slow", "fast"], [])] == [5, 5]

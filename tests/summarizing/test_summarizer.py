@@ -1,0 +1,81 @@
+import pytest
+from builders import COLOURS, SPEECH, lesson, srt, write_video
+
+import stepgist
+from stepgist.models.model import Model
+
+
+@pytest.fixture(scope="module")
+def summarizer(painter):
+    return stepgist.load(painter)
+
+
+@pytest.mark.parametrize("colour", COLOURS)
+def test_a_video_is_read_and_seen(summarizer, tmp_path, colour):
+    result = summarizer.summarize(lesson(tmp_path, colour, name="talk"))
+    assert (result.title, result.summary) == (f"Paint {colour}", f"Paint it {colour}.")
+    assert [step.text for step in result.steps] == ["Sand it", "Wipe it"]
+    assert (result.id, result.transcript.origin, result.warnings) == ("talk.mp4", "sidecar", [])
+    assert result.duration == pytest.approx(2, abs=0.11)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["talk.mp4", "talk.srt"]
+
+
+def test_a_named_transcript_wins(painter, tmp_path):
+    (tmp_path / "own.txt").write_text(f"Hello. {SPEECH}")
+    video = lesson(tmp_path, "red")
+    result = stepgist.summarize(video, model=painter, transcript=tmp_path / "own.txt")
+    assert (result.transcript.origin, result.transcript.text[:6]) == ("file", "Hello.")
+
+
+def test_every_word_of_a_long_transcript_reaches_the_network(summarizer, tmp_path, monkeypatch):
+    text = " ".join(f"Sand plank {number} first." for number in range(150))
+    (tmp_path / "long.txt").write_text(text)
+    write, rounds, drafts = Model.write, [], []
+
+    def recorded(model, sources, targets=None):
+        rounds.append([source.text for source in sources])
+        assert all(len(model.codec.tokenize(s.text)) <= model.codec.window for s in sources)
+        drafts.append(write(model, sources, targets))
+        return drafts[-1]
+
+    monkeypatch.setattr(Model, "write", recorded)
+    result = summarizer.summarize(tmp_path / "long.txt")
+    assert " ".join(rounds[0]) == text
+    assert len(rounds[0]) > len(rounds[1]) > len(rounds[-1]) == 1
+    assert " ".join(rounds[1]) == " ".join(draft.summary for draft in drafts[0])
+    assert result.summary == drafts[-1][0].summary
+    steps = [step for draft in drafts[0] for step in draft.steps]
+    assert [step.text for step in result.steps] == list(dict.fromkeys(steps))
+
+
+@pytest.mark.parametrize(
+    ("subtitles", "code"),
+    [
+        (None, "no-audio"),
+        (srt("[Music]"), "no-audio"),
+        (srt("Thanks for watching."), "too-few-words"),
+    ],
+)
+def test_a_video_without_speech_gets_no_summary(summarizer, tmp_path, subtitles, code):
+    if subtitles:
+        (tmp_path / "quiet.srt").write_text(subtitles)
+    result = summarizer.summarize(write_video(tmp_path / "quiet.mp4", [COLOURS["red"]] * 20))
+    assert (result.title, result.summary, result.steps, result.error) == (None, None, [], None)
+    assert [warning.code for warning in result.warnings] == [code]
+
+
+def test_one_call_raises_and_a_batch_goes_on(summarizer, tmp_path):
+    with pytest.raises(stepgist.InputError, match="no such file"):
+        summarizer.summarize(tmp_path / "gone.mp4")
+    failed, done = summarizer.summarize_all([tmp_path / "gone.mp4", lesson(tmp_path, "red")])
+    assert (failed.error.code, failed.summary) == ("not-found", None)
+    assert (done.error, done.summary) == (None, "Paint it red.")
+
+
+def test_a_folder_stands_for_its_visible_videos_and_ids_never_collide(summarizer, tmp_path):
+    for folder in ("a", "b", ".hidden"):
+        (tmp_path / folder).mkdir()
+        write_video(tmp_path / folder / "talk.mp4", [0] * 2)
+    (tmp_path / "._talk.mp4").write_bytes(b"\0\5\26\7")
+    results = summarizer.summarize_all([tmp_path, tmp_path / "a/talk.mp4", tmp_path / "b/talk.mp4"])
+    assert [r.id for r in results] == ["a/talk.mp4", "b/talk.mp4", "talk.mp4", "talk.mp4 (2)"]

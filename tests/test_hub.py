@@ -1,0 +1,31 @@
+import shutil
+
+import pytest
+
+from stepgist import ModelError, hub
+
+
+def test_a_failed_download_is_one_line_with_a_remedy(monkeypatch):
+    def unreachable(*_, **__):
+        raise ConnectionError("no route\nto host")
+
+    monkeypatch.setattr(hub, "snapshot_download", unreachable)
+    with pytest.raises(ModelError, match=r"^a/b: cannot be downloaded.*Check the name.*$"):
+        hub.locate("a/b")
+
+
+def test_a_downloaded_model_needs_no_network(bart, monkeypatch):
+    def on_disk(*_, local_files_only=False, **__):
+        assert local_files_only
+        return str(bart)
+
+    monkeypatch.setattr(hub, "snapshot_download", on_disk)
+    assert hub.locate("a/b").folder == bart
+
+
+def test_a_changed_folder_is_refused(bart, tmp_path):
+    folder, revision = shutil.copytree(bart, tmp_path / "copy"), hub.locate(str(bart)).revision
+    assert hub.locate(str(folder), revision).revision == revision
+    (folder / "config.json").write_text("{}")
+    with pytest.raises(ModelError, match="changed since"):
+        hub.locate(str(folder), revision)
