@@ -1,12 +1,16 @@
 """Reads users' files, with an error that names the cause when that fails."""
 
 import gzip
+import re
 import zlib
 from pathlib import Path
 
 import chardet
 
 from stepgist.errors import InputError
+
+# Terminal colours, and the padding of fixed-width exports, at which FFmpeg would stop reading.
+_DEBRIS = re.compile(r"\x1b\[[\d;]*m|[\0\ufeff]")
 
 
 def require_file(path: Path) -> None:
@@ -32,4 +36,4 @@ def read_text(path: Path) -> str:
         text = data.decode(encoding)
     except (LookupError, UnicodeError):
         raise InputError(f"{path}: is not a text file. Save it as plain text in UTF-8.") from None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return _DEBRIS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")

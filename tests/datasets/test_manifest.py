@@ -47,8 +47,12 @@ def test_every_form_gives_the_same_record(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.jsonl", '{"id": 1}\n{"id": 2', "line 2: is not a JSON object"),
-        ("a.jsonl", '{"id": 1}\n\n{"id": "1"}', r"line 3: the id '1' is also at .*line 1"),
+        ("a.jsonl", '{"id": 1, "video": "a"}\n{"id": 2', "line 2: is not a JSON object"),
+        (
+            "a.jsonl",
+            '{"id": 1, "video": "a"}\n\n{"id": "1", "video": "b"}',
+            r"line 3: the id '1' is also at .*line 1",
+        ),
         ("a.jsonl", '{"id": 1, "split": "dev"}', "line 1: split"),
         ("a.jsonl", '{"transcript": "a"}', "line 1: id"),
         ("a.jsonl", '{"id": 1, "frames": ["a"], "frame_times": [1, 2]}', "differ in length"),
@@ -56,6 +60,7 @@ def test_every_form_gives_the_same_record(tmp_path, name, content):
         ("a.csv", "name,file\n1,a.mp4", "has no header"),
         ("a.csv", "id,transcript\n1,Sand it, then paint", "line 2: has more cells"),
         ("a.csv", 'id,transcript\n1,"Sand it\n2,Paint it\n', "quote"),
+        ("a.csv", "id,video\n1,a\n```", "line 3: has nothing but an id"),
         ("a.csv", "id,video,Video\n1,a,b", "two video columns"),
     ],
 )

@@ -32,6 +32,7 @@ FILES = {
     "windows-1252.srt": srt(*LINES).encode("cp1252"),
     "loose-times.srt": srt(*LINES).replace(",000", "").replace("00:00:", "00:0:").encode(),
     "styled.srt": srt(*(f'{{\\an8}}<font color="red"><i>{s}</i></font>' for s in LINES)).encode(),
+    "debris.srt": srt(*(f"\x1b[32m{s}\x1b[0m" for s in LINES)).replace("two.", "two.\0").encode(),
     "sounds.srt": srt(*LINES, "[Music]", "♪ la la ♪", "(applause)").encode(),
     "subtitles-named.txt": srt(*LINES).encode(),
     "voices.vtt": vtt((2 * n, 2 * n + 2, f"<v Chef>{s}") for n, s in enumerate(LINES)).encode(),
@@ -71,6 +72,12 @@ def test_only_this_videos_english_files_count(tmp_path):
         (tmp_path / name).write_text(srt(name))
     found = [transcript.text for transcript in sidecar_transcripts(tmp_path / "talk.mp4")]
     assert found == ["talk.en-US.vtt", "talk.srt"]
+
+
+def test_an_unreadable_file_beside_the_video_gives_way(tmp_path):
+    (tmp_path / "talk.en.srt").write_text("<html>Not found</html>")
+    (tmp_path / "talk.srt").write_text(srt("Sand it."))
+    assert [found.text for found in sidecar_transcripts(tmp_path / "talk.mp4")] == ["Sand it."]
 
 
 def test_the_english_track_inside_a_video_is_read(tmp_path):

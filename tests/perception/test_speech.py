@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from builders import write_video
 
 from stepgist import UsageError
 from stepgist.media.container import probe
+from stepgist.perception import speech
 from stepgist.perception.speech import Recognizer, without_loops
 from stepgist.storage import Cache
 
@@ -39,6 +41,15 @@ def test_music_gives_no_words(recognizer, tmp_path):
 def test_an_unknown_language_is_a_wrong_call(recognizer):
     with pytest.raises(UsageError, match="no such language"):
         recognizer.transcribe(probe(EXAMPLE), "klingon")
+
+
+@pytest.mark.real_weights
+def test_a_gpu_without_its_library_gives_way_to_the_cpu(monkeypatch):
+    def missing(name):
+        raise OSError(name)
+
+    monkeypatch.setattr(speech, "ctypes", SimpleNamespace(CDLL=missing))
+    assert Recognizer("openai/whisper-tiny", "cuda:0", Cache())._whisper.model.device == "cpu"
 
 
 @pytest.mark.parametrize(

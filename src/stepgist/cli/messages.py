@@ -1,5 +1,6 @@
 """Standard error: our own progress and warnings, without the libraries' chatter."""
 
+import io
 import logging
 import os
 import sys
@@ -26,5 +27,8 @@ def set_up_messages() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A console with a narrow encoding must not lose a whole result to one character.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.warnoptions:
         warnings.simplefilter("ignore")

@@ -160,6 +160,8 @@ def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
         problem = error.errors()[0]
         name = ".".join(map(str, problem["loc"]))
         raise InputError(f"{where}: {name}: {problem['msg']}. Correct that field.") from None
+    if given.keys() <= {"id"}:
+        raise InputError(f"{where}: has nothing but an id. Complete the record, or remove it.")
     if record.frames and record.features:
         raise InputError(f"{where}: has both frames and features. Keep one.")
     if record.frames and len(record.frame_times) not in (0, len(record.frames)):

@@ -1,5 +1,6 @@
 """Words from subtitle files, text files and tracks inside a video."""
 
+import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from av.stream import Disposition
 
+from stepgist.errors import InputError
 from stepgist.media.container import Media, open_media, open_subtitles, packets
 from stepgist.records import Origin, Segment, Transcript
 from stepgist.text_files import read_text
@@ -46,7 +48,10 @@ def sidecar_transcripts(video: Path) -> Iterator[Transcript]:
                 if _ENGLISH.fullmatch(language) and "forced" not in flags:
                     found.append((0, path))
     for _, path in sorted(found):
-        yield read_transcript(path, "sidecar")
+        try:
+            yield read_transcript(path, "sidecar")
+        except InputError as error:
+            logging.getLogger("stepgist").warning("warning: passing over %s", error)
 
 
 def embedded_transcripts(media: Media) -> Iterator[Transcript]:

@@ -1,5 +1,6 @@
 """Speech recognition through faster-whisper. Speech in other languages is translated to English."""
 
+import ctypes
 import logging
 import os
 import re
@@ -39,7 +40,7 @@ class Recognizer:
 
     @cached_property
     def _whisper(self) -> Any:
-        kind, _, index = self._device.partition(":")
+        kind, _, index = _usable_device(self._device).partition(":")
         return WhisperModel(
             str(_converted(self._snapshot)),
             device=kind,
@@ -95,6 +96,17 @@ class Recognizer:
             language_detection_threshold=0.8,
         )[0]
         return language
+
+
+def _usable_device(device: str) -> str:
+    """CTranslate2 needs cuBLAS 12, which a torch built for CUDA 13 does not bring."""
+    if device != "cpu":
+        try:
+            ctypes.CDLL("cublas64_12.dll" if os.name == "nt" else "libcublas.so.12")
+        except OSError:
+            _log.info("Speech recognition runs on the CPU: on a GPU it needs cuBLAS 12")
+            return "cpu"
+    return device
 
 
 def without_loops(text: str) -> str:
