@@ -12,9 +12,10 @@ import av
 import numpy as np
 from huggingface_hub import hf_hub_download
 from PIL import Image, ImageDraw, ImageFont
-from piper import PiperVoice
+from piper import PiperVoice, SynthesisConfig
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+CALM = SynthesisConfig(length_scale=1.1, noise_scale=0.4, noise_w_scale=0.5)
 SIZE, RATE = (640, 360), 10
 CLAY, SOIL, LEAF, ROOT, WATER = "#c8693f", "#4b3524", "#3f8f4a", "#eadfc4", "#4c9be0"
 
@@ -89,7 +90,7 @@ SCENES = [
     (
         "How to repot a houseplant",
         crowded,
-        "Hi everyone. Today I'm going to show you how to repot a houseplant. You'll know it's "
+        "Hi everyone. Today I'm going to show you how to repot a house plant. You'll know it's "
         "time when roots start growing out of the bottom.",
     ),
     (
@@ -137,7 +138,8 @@ def main():
         video = output.add_stream("libx264", RATE, {"crf": "28"}, width=SIZE[0], height=SIZE[1])
         audio = output.add_stream("aac", sample_rate, layout="mono", bit_rate=48_000)
         for caption, scene, words in SCENES:
-            speech = np.concatenate([part.audio_float_array for part in voice.synthesize(words)])
+            sentences = voice.synthesize(words, CALM)
+            speech = np.concatenate([sentence.audio_float_array for sentence in sentences])
             count = len(speech) * RATE // sample_rate + RATE // 2
             sound.append(np.pad(speech, (0, count * sample_rate // RATE - len(speech))))
             for index in range(count):

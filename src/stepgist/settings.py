@@ -91,7 +91,7 @@ class DecodingSettings(_Section):
     length_penalty: float = 1.0
     no_repeat_ngram: NonNegativeInt = 3
     steps_no_repeat_ngram: NonNegativeInt = 4
-    whole_sentences: bool = False
+    max_sentences: PositiveInt | None = None
     batch_size: PositiveInt = 8
 
 

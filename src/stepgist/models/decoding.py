@@ -37,8 +37,8 @@ def search(
     return continuations
 
 
-def whole_sentences(text: str) -> str:
-    """`text` without a last sentence that was broken off. A lone one ends at its last clause."""
+def whole_sentences(text: str, most: int) -> str:
+    """The first `most` whole sentences. A lone one that is broken off ends at its last clause."""
     if ends := list(re.finditer(r"[.!?][\"')”]*(?=\s+[A-Z]|$)", text)):
-        return text[: ends[-1].end()]
+        return text[: ends[:most][-1].end()]
     return text and text.rsplit(", ", 1)[0].rstrip(" ,;:") + "."

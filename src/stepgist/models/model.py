@@ -66,8 +66,8 @@ class Model:
             text = self.codec.detokenize(tokens)
             if target == "steps" and self.codec.end_token not in tokens:
                 text = text.rpartition(STEP_SEPARATOR)[0]
-            elif target == "summary" and settings.whole_sentences:
-                text = whole_sentences(text)
+            elif target == "summary" and settings.max_sentences:
+                text = whole_sentences(text, settings.max_sentences)
             texts.append(text)
         return texts
 

@@ -29,7 +29,7 @@ _READY = Recipe().with_changes(
         "text.source_tokens": 640,
         "text.target_tokens": 96,
         "decoding.beams": 4,
-        "decoding.whole_sentences": True,
+        "decoding.max_sentences": 2,
         "decoding.batch_size": 4,
         "data.missing_frames": 0.1,
         "data.foreign_frames": 0.3,
