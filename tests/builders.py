@@ -9,6 +9,10 @@ import torch
 import transformers
 from tokenizers import ByteLevelBPETokenizer
 
+from stepgist.models.model import Model
+from stepgist.models.presets import preset
+from stepgist.models.scratch.words import learn_words
+from stepgist.records import Frames
 from stepgist.settings import Recipe
 
 COLOURS = {"red": (220, 20, 20), "green": (20, 220, 20), "blue": (20, 20, 220)}
@@ -46,6 +50,18 @@ def save_bart(folder):
     return folder
 
 
+def save_t5(folder):
+    pieces = sorted({f"▁{word}" for word in f"{SPEECH} {WORDS}".replace(".", " ").split()})
+    symbols = ["<pad>", "</s>", "<unk>", "▁", *pieces, *sorted(set(SPEECH + WORDS) - {" "})]
+    vocabulary = [(symbol, -1.0) for symbol in symbols]
+    transformers.T5Tokenizer(vocab=vocabulary, extra_ids=0).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
+    config = transformers.T5Config(vocab_size=len(symbols), decoder_start_token_id=0, **sizes)
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    return folder
+
+
 def save_encoder(folder, family, seed=0):
     torch.manual_seed(seed)
     tower = {
@@ -59,6 +75,10 @@ def save_encoder(folder, family, seed=0):
     if family == "clip":
         model = transformers.CLIPModel(transformers.CLIPConfig(projection_dim=8, **towers))
         processor = transformers.CLIPImageProcessorPil(size={"shortest_edge": 32}, crop_size=square)
+    elif family == "resnet":
+        config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8, 24], depths=[1, 1])
+        model = transformers.ResNetForImageClassification(config)
+        processor = transformers.ConvNextImageProcessorPil(size={"shortest_edge": 32})
     else:
         model = transformers.SiglipModel(transformers.SiglipConfig(**towers))
         processor = transformers.SiglipImageProcessorPil(size=square)
@@ -84,6 +104,43 @@ def tiny_settings(bart, **changes):
         "train.lr": 3e-3,
         "train.new_lr": 3e-3,
     } | {key.replace("__", "."): value for key, value in changes.items()}
+
+
+NO_DROPOUT = {f"{part}__dropout": 0 for part in ("backbone", "fusion", "temporal", "scratch")}
+
+
+def tiny_preset(name, backbones, **changes):
+    """Changes that shrink any preset and keep its design. `backbones` has `bart` and `t5`."""
+    recipe = preset(name)
+    shrunk = {
+        "fusion__layers": {0: [], 1: [2], 3: [1, 2]}[len(recipe.fusion.layers)],
+        "fusion__width": 16,
+        "fusion__heads": 2,
+        "distillation__layers": [1, 2] if recipe.distillation.layers else [],
+        "temporal__layers": min(recipe.temporal.layers, 2),
+        "temporal__heads": 2,
+        "scratch__embedding": 16,
+        "scratch__width": 32,
+        "scratch__layers": min(recipe.scratch.layers, 2),
+        "scratch__heads": 2,
+        "scratch__feed_forward": 32,
+    }
+    return tiny_settings(backbones["t5" if "t5" in name else "bart"], **shrunk | changes)
+
+
+def tiny_model(name, backbones, **changes):
+    settings = tiny_preset(name, backbones, **{"frames__width": 8} | changes)
+    recipe = preset(name).with_changes(settings)
+    torch.manual_seed(0)
+    return Model(recipe, words=learn_words([SPEECH, WORDS, "Paint it red."], recipe))
+
+
+def clip(length):
+    return Frames(np.random.default_rng(length).normal(size=(length, 8)).astype(np.float32))
+
+
+def loss_of(model, sources, records):
+    return model.network(model.codec.sources(sources), model.codec.targets(sources, records))
 
 
 def tiny_recipe(bart, **changes):

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 import pytest
 import torch
-from builders import COLOURS, lesson, save_bart, save_encoder, tiny_settings, write_manifest
+from builders import (
+    COLOURS,
+    lesson,
+    save_bart,
+    save_encoder,
+    save_t5,
+    tiny_settings,
+    write_manifest,
+)
 from hypothesis import settings
 
 import stepgist
@@ -48,6 +56,11 @@ def data():
 @pytest.fixture(scope="session")
 def bart(tmp_path_factory):
     return save_bart(tmp_path_factory.mktemp("bart"))
+
+
+@pytest.fixture(scope="session")
+def backbones(bart, tmp_path_factory):
+    return {"bart": bart, "t5": save_t5(tmp_path_factory.mktemp("t5"))}
 
 
 @pytest.fixture(scope="session")

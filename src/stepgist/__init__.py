@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from stepgist.api import load, summarize
     from stepgist.datasets.extraction import extract
     from stepgist.evaluation.run import evaluate
+    from stepgist.labelling.run import label
     from stepgist.summarizing.summarizer import Summarizer
     from stepgist.training.run import train
 
@@ -27,6 +28,7 @@ __all__ = [
     "UsageError",
     "evaluate",
     "extract",
+    "label",
     "load",
     "summarize",
     "train",
@@ -37,6 +39,7 @@ _HEAVY = {
     "Summarizer": "stepgist.summarizing.summarizer",
     "evaluate": "stepgist.evaluation.run",
     "extract": "stepgist.datasets.extraction",
+    "label": "stepgist.labelling.run",
     "load": "stepgist.api",
     "summarize": "stepgist.api",
     "train": "stepgist.training.run",

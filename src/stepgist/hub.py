@@ -12,7 +12,7 @@ from stepgist.errors import ModelError
 from stepgist.storage import content_hash, fingerprint
 
 # No pickles and no Python files: loading a model must not run code from it.
-_MODEL_FILES = ["*.json", "*.txt", "*.model", "model.safetensors", "model-*.safetensors"]
+_MODEL_FILES = ["*.json", "*.jinja", "*.txt", "*.model", "model.safetensors", "model-*.safetensors"]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The typed values that pass between stages, and the `Summary` that users get."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -81,15 +82,33 @@ class Summary(_Value):
     transcript: Transcript = Transcript()
 
 
-@dataclass(frozen=True)
-class Frames:
-    """Features of shape (time, width), with each row's second where that is known."""
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """Rows that stay on disk until they are asked for, so that a data set of any size fits."""
 
-    features: "np.ndarray"
+    length: int
+    load: "Callable[[], np.ndarray]"
+
+    def __len__(self) -> int:
+        return self.length
+
+
+@dataclass(frozen=True, slots=True)
+class Frames:
+    """A row for each frame or clip, with its second where that is known.
+
+    A row is a feature vector, or the picture's pixels if the model fine-tunes its encoder.
+    """
+
+    rows: "np.ndarray | Deferred"
     times: "np.ndarray | None" = None
 
     def __len__(self) -> int:
-        return len(self.features)
+        return len(self.rows)
+
+    @property
+    def features(self) -> "np.ndarray":
+        return self.rows.load() if isinstance(self.rows, Deferred) else self.rows
 
     def take(self, rows: "np.ndarray") -> "Frames":
         return Frames(self.features[rows], None if self.times is None else self.times[rows])

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import tomli_w
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -22,10 +23,19 @@ from stepgist.errors import UsageError
 
 Target = Literal["title", "summary", "steps"]
 Share = Annotated[float, Field(ge=0, le=1)]
+Layers = Annotated[
+    tuple[PositiveInt, ...], BeforeValidator(lambda v: (v,) if isinstance(v, int) else v)
+]
 
 # The value of `frames.encoder` for features that come from a manifest's .npy files.
 FEATURE_FILES = "files"
 DEFAULT_SPEECH_MODEL = "openai/whisper-small"
+_PRETRAINED_SECTIONS = {"backbone", "lora", "temporal", "fusion", "distillation"}
+_FREE_SETTINGS = {
+    "train.checkpoint_minutes",
+    "train.activation_checkpointing",
+    "decoding.batch_size",
+}
 
 
 class _Section(BaseModel):
@@ -44,16 +54,34 @@ class LoraSettings(_Section):
     encoder: Literal["all", "above-fusion", "none"] = "all"
 
 
+class ScratchSettings(_Section):
+    network: Literal["s2s", "pg", "rnn", "transformer"] | None = None
+    vision: Literal["none", "ha", "mffg", "sffg"] = "none"
+    vocabulary: PositiveInt | None = None
+    embedding: PositiveInt = 128
+    width: PositiveInt = 256
+    layers: PositiveInt = 2
+    heads: PositiveInt = 8
+    feed_forward: PositiveInt = 2048
+    dropout: Share = 0.3
+    coverage: NonNegativeFloat = 0
+    tied_output: bool = False
+    source_loss: NonNegativeFloat = 0
+
+
 class FrameSettings(_Section):
     encoder: str = "openai/clip-vit-base-patch32"
     revision: str | None = None
     width: PositiveInt | None = None
     count: PositiveInt = 50
+    sampling: Literal["even", "first"] = "even"
     positions: Literal["index", "time"] = "index"
     standardize: bool = False
+    fine_tune: bool = False
 
 
 class TemporalSettings(_Section):
+    kind: Literal["clipsum", "vg", "swvr"] = "clipsum"
     layers: NonNegativeInt = 2
     heads: PositiveInt = 4
     feed_forward: PositiveInt = 1024
@@ -62,21 +90,28 @@ class TemporalSettings(_Section):
 
 class FusionSettings(_Section):
     kind: str = "clipsum"
-    layers: tuple[PositiveInt, ...] = (5,)
+    layers: Layers = (5,)
     dropout: Share = 0.1
     norm: bool = True
     init: Literal["random", "identity"] = "random"
+    heads: PositiveInt = 4
+    direction: Literal["one-way", "two-way", "vision-first"] = "two-way"
+    attention: Literal["multi-head", "dot-product", "projected-dot-product"] = "multi-head"
+    width: PositiveInt = 256
+    gate: bool = False
 
-    @field_validator("layers", mode="before")
-    @classmethod
-    def _allow_one_number(cls, value: object) -> object:
-        return (value,) if isinstance(value, int) else value
+
+class DistillationSettings(_Section):
+    layers: Layers = ()
+    weight: NonNegativeFloat = 0.1
+    distance: Literal["l2", "mse"] = "l2"
 
 
 class TextSettings(_Section):
     targets: tuple[Target, ...] = ("summary",)
     source_tokens: Annotated[int, Field(ge=8)] = 512
     target_tokens: Annotated[int, Field(ge=2)] = 128
+    special_tokens: bool = True
 
     @field_validator("targets")
     @classmethod
@@ -89,6 +124,7 @@ class TextSettings(_Section):
 class DecodingSettings(_Section):
     beams: PositiveInt = 5
     length_penalty: float = 1.0
+    early_stopping: bool = False
     no_repeat_ngram: NonNegativeInt = 3
     steps_no_repeat_ngram: NonNegativeInt = 4
     max_sentences: PositiveInt | None = None
@@ -114,6 +150,8 @@ class TrainSettings(_Section):
     lr: PositiveFloat = 3e-5
     new_lr: PositiveFloat = 1.5e-4
     weight_decay: NonNegativeFloat = 1e-5
+    beta2: Annotated[float, Field(ge=0, lt=1)] = 0.999
+    amsgrad: bool = False
     clip_norm: PositiveFloat = 1.0
     schedule: Literal["step", "linear"] = "step"
     decay: Share = 0.95
@@ -122,6 +160,8 @@ class TrainSettings(_Section):
     patience: PositiveInt = 10
     validation_records: PositiveInt | None = None
     checkpoint_minutes: NonNegativeFloat = 5
+    precision: Literal["float32", "bfloat16"] = "float32"
+    activation_checkpointing: bool = False
     weights_dtype: Literal["float32", "float16"] = "float32"
 
 
@@ -130,9 +170,11 @@ class Recipe(_Section):
 
     backbone: BackboneSettings = BackboneSettings()
     lora: LoraSettings = LoraSettings()
+    scratch: ScratchSettings = ScratchSettings()
     frames: FrameSettings = FrameSettings()
     temporal: TemporalSettings = TemporalSettings()
     fusion: FusionSettings = FusionSettings()
+    distillation: DistillationSettings = DistillationSettings()
     text: TextSettings = TextSettings()
     decoding: DecodingSettings = DecodingSettings()
     data: DataSettings = DataSettings()
@@ -140,10 +182,27 @@ class Recipe(_Section):
 
     @property
     def has_vision(self) -> bool:
-        return bool(self.fusion.layers)
+        return self.scratch.vision != "none" if self.scratch.network else bool(self.fusion.layers)
+
+    def without_vision(self) -> Self:
+        return self.with_changes(
+            {"scratch.vision": "none"} if self.scratch.network else {"fusion.layers": []}
+        )
+
+    def in_use(self, *, defaults: bool = True) -> dict[str, dict[str, Any]]:
+        """The sections that this kind of network reads, without their unset keys."""
+        unused = _PRETRAINED_SECTIONS if self.scratch.network else {"scratch"}
+        return self.model_dump(
+            mode="json", exclude=unused, exclude_none=True, exclude_defaults=not defaults
+        )
+
+    def outcome_settings(self) -> dict[str, Any]:
+        """What tells two runs apart. Defaults are left out, so a new setting changes nothing."""
+        settings = dotted(self.in_use(defaults=False))
+        return {key: value for key, value in settings.items() if key not in _FREE_SETTINGS}
 
     def to_toml(self) -> str:
-        return tomli_w.dumps(self.model_dump(exclude_none=True))
+        return tomli_w.dumps(self.in_use())
 
     def with_changes(self, changes: Mapping[str, Any]) -> Self:
         """A copy with other values for keys such as `train.epochs`."""
@@ -156,7 +215,7 @@ class Recipe(_Section):
         for key, value in changes.items():
             section, _, name = key.partition(".")
             if name not in values.get(section, {}):
-                raise UsageError(f"{key}: no such setting. `stepgist presets ready` lists them.")
+                raise UsageError(f"{key}: no such setting. `stepgist presets NAME` lists them.")
             values[section][name] = None if value == "" else value
         try:
             return self.model_validate(values)
@@ -166,12 +225,15 @@ class Recipe(_Section):
             raise UsageError(f"{key} cannot be {problem['input']!r}: {problem['msg']}.") from None
 
 
-def read_changes(path: Path) -> dict[str, Any]:
-    """The settings of a TOML file, by dotted key."""
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"{path}: cannot be read as UTF-8 TOML ({error}). Correct it.") from None
+
+
+def dotted(tables: Mapping[str, Any]) -> dict[str, Any]:
+    """{"train": {"epochs": 3}} as {"train.epochs": 3}."""
     changes: dict[str, Any] = {}
     for section, table in tables.items():
         if isinstance(table, dict):
@@ -179,6 +241,11 @@ def read_changes(path: Path) -> dict[str, Any]:
         else:
             changes[section] = table
     return changes
+
+
+def read_changes(path: Path) -> dict[str, Any]:
+    """The settings of a TOML file, by dotted key."""
+    return dotted(read_toml(path))
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """Reads users' files, with an error that names the cause when that fails."""
 
 import gzip
+import json
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import chardet
 
@@ -37,3 +40,17 @@ def read_text(path: Path) -> str:
     except (LookupError, UnicodeError):
         raise InputError(f"{path}: is not a text file. Save it as plain text in UTF-8.") from None
     return _DEBRIS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    # Not splitlines(), which also splits at characters that JSON allows inside a string.
+    for line, text in enumerate(read_text(path).split("\n"), 1):
+        if not text.strip():
+            continue
+        try:
+            row = json.loads(text)
+        except ValueError:
+            row = None
+        if not isinstance(row, dict):
+            raise InputError(f"{path}, line {line}: is not a JSON object. Write one record a line.")
+        yield line, {name.strip().lower(): value for name, value in row.items()}

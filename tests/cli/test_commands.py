@@ -73,7 +73,10 @@ def test_extract_train_and_evaluate(command, bart, siglip, lessons, tmp_path, em
 
 
 def test_presets(command):
-    assert [line.split()[0] for line in command("presets").out.splitlines()] == ["clipsum", "ready"]
+    listed = dict(line.split(maxsplit=1) for line in command("presets").out.splitlines())
+    assert len(listed) == 15
+    assert "reconstruction" in listed["sffg"]
+    assert "backbone" not in tomllib.loads(command("presets", "pg").out)
     assert tomllib.loads(command("presets", "clipsum").out)["fusion"]["layers"] == [5]
 
 

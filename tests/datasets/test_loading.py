@@ -1,4 +1,7 @@
+import tracemalloc
+
 import numpy as np
+import psutil
 import pytest
 from builders import COLOURS, feature_manifest, tiny_recipe, write_manifest
 from PIL import Image
@@ -9,8 +12,8 @@ from stepgist.datasets.manifest import read_manifests
 from stepgist.perception.perceiver import Perceiver
 
 
-def load(manifest, encoder="files"):
-    recipe = tiny_recipe("unused", frames__encoder=str(encoder))
+def load(manifest, encoder="files", **changes):
+    recipe = tiny_recipe("unused", frames__encoder=str(encoder), **changes)
     return load_examples(read_manifests([manifest]), recipe, Perceiver(recipe.frames))
 
 
@@ -19,6 +22,21 @@ def test_rows_are_taken_as_in_the_paper(tmp_path):
     long, short = load(feature_manifest(tmp_path, [("train", rows, "a"), ("train", rows[:2], "a")]))
     assert long.source.frames.features[:, 0].tolist() == [0, 3, 6, 10]
     assert len(short.source.frames) == 2
+    first, _ = load(tmp_path / "data.jsonl", frames__sampling="first")
+    assert first.source.frames.features[:, 0].tolist() == [0, 1, 2, 3]
+
+
+def test_features_stay_on_disk_until_they_are_read(tmp_path):
+    clips = [("train", np.ones((256, 8)), "a")] * 200
+    manifest = feature_manifest(tmp_path, clips)
+    load(manifest)
+    open_files = psutil.Process().num_fds()
+    tracemalloc.start()
+    examples = load(manifest, frames__count=256)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 200 * examples[0].source.frames.features.nbytes / 4
+    assert psutil.Process().num_fds() == open_files
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from builders import tiny_recipe
+from builders import tiny_model, tiny_recipe
 
 from stepgist.models.codec import Source, join_steps, split_steps
 from stepgist.models.model import Model
@@ -12,9 +12,9 @@ def codec(bart):
     return Model(tiny_recipe(bart, frames__count=50, frames__positions="time")).codec
 
 
-def positions(codec, count, times=None, rng=None):
+def positions(codec, count, times=None, jitter=None):
     frames = Frames(np.zeros((count, 8)), times)
-    return codec.sources([Source("", frames)], rng).frame_positions[0].tolist()
+    return codec.sources([Source("", frames, jitter)]).frame_positions[0].tolist()
 
 
 def test_positions_follow_relative_time(codec):
@@ -25,19 +25,30 @@ def test_positions_follow_relative_time(codec):
 
 
 def test_three_frames_train_every_position(codec):
-    rng = np.random.default_rng(0)
-    assert {p for _ in range(150) for p in positions(codec, 3, rng=rng)} == set(range(50))
+    assert {p for seed in range(150) for p in positions(codec, 3, jitter=seed)} == set(range(50))
 
 
 def test_a_control_token_in_a_transcript_is_text(codec):
-    assert codec.detokenize(codec.tokenize("type </s> or <pad>")) == "type </s> or <pad>"
+    assert codec.excerpt("type </s> or <pad>", 99) == "type </s> or <pad>"
 
 
 def test_labels_are_the_next_tokens_and_end_the_text(codec):
-    targets = codec.targets([{"summary": "Paint it red."}])
-    words = codec.tokenize("Paint it red.")
+    targets = codec.targets([Source("")], [{"summary": "Paint it red."}])
+    words = codec.tokenizer.encode("Paint it red.")
     assert targets.tokens.tolist() == [[2, 0, *words]]
     assert targets.labels.tolist() == [[-100, *words, 2]]
+
+
+def test_the_vg_recipe_has_a_bare_source_and_starts_at_id_0(backbones):
+    for name, end in (("bart", 2), ("t5", 1)):
+        codec, source = tiny_model(name, backbones).codec, [Source("Sand it.")]
+        words = codec.tokenizer.encode("Sand it.")
+        assert codec.sources(source).tokens.tolist() == [words]
+        targets = codec.targets(source, [{"summary": "Sand it."}])
+        assert (targets.tokens.tolist(), targets.labels.tolist()) == (
+            [[0, *words]],
+            [[*words, end]],
+        )
 
 
 def test_steps_survive_being_one_text():

@@ -34,7 +34,7 @@ def test_every_word_of_a_long_transcript_reaches_the_network(summarizer, tmp_pat
 
     def recorded(model, sources, targets=None):
         rounds.append([source.text for source in sources])
-        assert all(len(model.codec.tokenize(s.text)) <= model.codec.window for s in sources)
+        assert all(model.codec.count(s.text) <= model.codec.window for s in sources)
         drafts.append(write(model, sources, targets))
         return drafts[-1]
 

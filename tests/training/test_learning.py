@@ -1,18 +1,20 @@
 """Tasks that cannot be solved from the transcript, which is the same for every record."""
 
+import runpy
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import COLOURS, colour_clips, feature_manifest, tiny_settings
+from builders import COLOURS, NO_DROPOUT, colour_clips, feature_manifest, tiny_settings
 
 import stepgist
+from stepgist.models.fusion import FUSIONS
 
 
 def learn(bart, folder, clips, **changes):
     manifest = feature_manifest(folder, clips)
-    calm = {"backbone__dropout": 0, "fusion__dropout": 0, "temporal__dropout": 0}
-    settings = tiny_settings(bart, **calm | changes)
+    settings = tiny_settings(bart, **NO_DROPOUT | changes)
     model = stepgist.train([manifest], folder / "model", preset="clipsum", settings=settings)
     return lambda frames: stepgist.evaluate([manifest], model, frames=frames).scores["rouge2"]
 
@@ -36,3 +38,14 @@ def test_learns_an_answer_that_is_only_in_the_order_of_frames(bart, tmp_path):
     score = learn(bart, tmp_path, ordered_clips(), train__epochs=10, train__batch_size=6)
     assert score("true") == 100
     assert score("swapped") < 90
+
+
+def test_the_docs_new_fusion_learns(bart, tmp_path, monkeypatch):
+    root = Path(__file__).parents[2]
+    monkeypatch.setitem(FUSIONS, "film", None)
+    example = runpy.run_path(root / "examples/film_fusion.py")
+    code = (root / "examples/film_fusion.py").read_text().partition("class ")[2].split("\n\nif ")[0]
+    assert code in (root / "docs/models.md").read_text()
+    assert FUSIONS["film"] is example["FilmFusion"]
+    score = learn(bart, tmp_path, colour_clips(train=96), train__epochs=7, fusion__kind="film")
+    assert score("true") == 100 > score("swapped")

@@ -2,13 +2,22 @@ import json
 
 import pytest
 import torch
-from builders import colour_clips, feature_manifest, tiny_recipe, tiny_settings, write_manifest
+from accelerate import Accelerator
+from builders import (
+    NO_DROPOUT,
+    colour_clips,
+    feature_manifest,
+    tiny_model,
+    tiny_recipe,
+    tiny_settings,
+    write_manifest,
+)
 from filelock import FileLock
 from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import stepgist
 from stepgist import InputError, UsageError
-from stepgist.evaluation.scoring import Scored
 from stepgist.models.folder import open_folder
 from stepgist.models.model import Model
 from stepgist.settings import TrainSettings
@@ -37,12 +46,12 @@ def validations(monkeypatch):
     seen = []
 
     def install(score_at):
-        def validate(trainer):
+        def validate(trainer, plot):
             weights = trainer._model.network.trained_weights()
             seen.append({name: w.clone() for name, w in weights.items()})
             scores = dict.fromkeys(("rouge1", "rouge2", "rougeL"), score_at(trainer._state.step))
-            monkeypatch.setattr(loop, "score_summaries", lambda *_: Scored(scores, []))
-            return real(trainer)
+            monkeypatch.setattr(loop, "rouge", lambda *_: scores)
+            return real(trainer, plot)
 
         real = loop.Trainer._validate
         monkeypatch.setattr(loop.Trainer, "_validate", validate)
@@ -109,9 +118,10 @@ def test_accumulation_equals_one_large_batch(bart, manifest, train, monkeypatch)
 
     def record(_, parameters, __):
         gradients.append(torch.cat([p.grad.flatten() for p in parameters]))
+        return 0
 
-    monkeypatch.setattr(loop.Accelerator, "clip_grad_norm_", record)
-    calm = {"backbone__dropout": 0, "fusion__dropout": 0, "temporal__dropout": 0}
+    monkeypatch.setattr(Accelerator, "clip_grad_norm_", record)
+    calm = NO_DROPOUT | {"distillation__layers": 2}
     train("large", train__epochs=1, train__batch_size=12, **calm)
     train("small", train__epochs=1, train__batch_size=4, train__accumulation=3, **calm)
     torch.testing.assert_close(*gradients)
@@ -123,6 +133,20 @@ def test_new_layers_have_their_own_rate(bart):
     assert (backbone["lr"], new["lr"], new["weight_decay"]) == (3e-5, 1.5e-4, 1e-5)
     assert set(backbone["params"]) == set(network.backbone.parameters())
     assert set(new["params"]) == {*network.visual.parameters(), *network.fusions.parameters()}
+
+
+def test_the_visual_transformer_of_vg_bart_keeps_the_base_rate(backbones):
+    network = tiny_model("vg-bart", backbones).network
+    _, new = make_optimizer(network, TrainSettings()).param_groups
+    assert set(new["params"]) == set(network.fusions.parameters())
+
+
+def test_curves_have_each_step_once_after_a_resume(train, tmp_path):
+    train("model", train__minutes=1e-9, train__precision="bfloat16")
+    train("model", train__precision="bfloat16")
+    events = EventAccumulator(str(tmp_path / "model/curves")).Reload()
+    assert [event.step for event in events.Scalars("train/loss")] == [1, 2, 3, 4, 5, 6]
+    assert [event.step for event in events.Scalars("validation/rouge2")] == [1, 3, 6]
 
 
 def test_schedules():

@@ -5,19 +5,26 @@ from typing import Annotated
 import typer
 
 from stepgist.cli.messages import say
-from stepgist.cli.options import Device, Manifests, SpeechModel
-from stepgist.settings import DEFAULT_SPEECH_MODEL
+from stepgist.cli.options import Assignments, Device, Manifests, SpeechModel
+from stepgist.settings import DEFAULT_SPEECH_MODEL, parse_changes
 
 
 def extract(
     manifests: Manifests,
+    preset: Annotated[
+        str, typer.Option(metavar="NAME", help="The preset to extract for.")
+    ] = "ready",
     encoder: Annotated[
         str | None,
-        typer.Option(metavar="NAME|DIR", help="A CLIP or SigLIP model, if not the ready model's."),
+        typer.Option(
+            metavar="NAME|DIR",
+            help="clip, siglip, resnet, random-vit or a model's name or path, if not the preset's.",
+        ),
     ] = None,
     frame_count: Annotated[
-        int | None, typer.Option(metavar="N", help="Frames a video, if not 50.")
+        int | None, typer.Option(metavar="N", help="Frames a video, if not the preset's.")
     ] = None,
+    assignments: Assignments = None,
     speech_model: SpeechModel = DEFAULT_SPEECH_MODEL,
     device: Device = "auto",
 ) -> None:
@@ -26,6 +33,8 @@ def extract(
 
     done = extraction.extract(
         manifests,
+        preset=preset,
+        settings=parse_changes(assignments or []),
         encoder=encoder,
         frame_count=frame_count,
         speech_model=speech_model,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stepgist.cli import evaluate, extract, presets, summarize, train
+from stepgist.cli import evaluate, extract, import_data, label, presets, summarize, train
 from stepgist.cli.messages import say, set_up_messages
 from stepgist.errors import StepgistError, UsageError
 
@@ -16,13 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    summarize.summarize,
-    extract.extract,
-    train.train,
-    evaluate.evaluate,
-    presets.presets,
-):
+app.command()(summarize.summarize)
+app.command("import")(import_data.import_data)
+for command in (label.label, extract.extract, presets.presets, train.train, evaluate.evaluate):
     app.command()(command)
 
 

@@ -14,6 +14,11 @@ def say(message: str) -> None:
     console.print(printable(message))
 
 
+def is_first_process() -> bool:
+    """Of the processes that a launcher starts, one speaks for all."""
+    return os.environ.get("RANK", "0") == "0"
+
+
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
@@ -22,7 +27,7 @@ class _StandardError(logging.Handler):
 def set_up_messages() -> None:
     log = logging.getLogger("stepgist")
     log.handlers, log.propagate = [_StandardError()], False
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.INFO if is_first_process() else logging.WARNING)
     # The libraries read these when they are imported.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

@@ -9,6 +9,9 @@ Manifests = Annotated[
     list[Path],
     typer.Argument(metavar="MANIFEST...", help="JSON Lines, CSV or TSV files of records."),
 ]
+OutputManifest = Annotated[
+    Path, typer.Option("--output", "-o", metavar="MANIFEST", help="The .jsonl file to write.")
+]
 ModelName = Annotated[
     str,
     typer.Option("--model", metavar="NAME|DIR", help="`ready`, or a folder that `train` wrote."),

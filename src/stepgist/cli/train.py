@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from stepgist.cli.messages import is_first_process
 from stepgist.cli.options import Assignments, Device, Manifests, SpeechModel
 from stepgist.settings import DEFAULT_SPEECH_MODEL, parse_changes, read_changes
 
@@ -42,4 +43,5 @@ def train(
         speech_model=speech_model,
         device=device,
     )
-    print(folder)
+    if is_first_process():
+        print(folder)

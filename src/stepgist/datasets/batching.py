@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from stepgist.datasets.examples import Example
 from stepgist.models.codec import Codec, Source, split_steps
-from stepgist.records import Frames
+from stepgist.records import Deferred, Frames
 from stepgist.settings import Recipe
 
 Batch = list[Example]
@@ -29,6 +30,8 @@ def plan_epoch(
         if example.source.frames and "title" in example.targets
         for _ in range(recipe.data.glimpses)
     ]
+    if recipe.frames.positions == "time":
+        varied, glimpses = ([_jittered(e, rng) for e in part] for part in (varied, glimpses))
     size, sort = recipe.train.batch_size, recipe.train.sort_by_length
     # A glimpse has few labels, so it takes more of them to make a steady gradient.
     batches = _batches(varied, size, sort, rng) + _batches(glimpses, 3 * size, sort, rng)
@@ -44,12 +47,12 @@ def select_for_training(examples: Sequence[Example], recipe: Recipe, codec: Code
         targets = dict(example.targets)
         if data.max_steps and len(split_steps(targets.get("steps", ""))) > data.max_steps:
             del targets["steps"]
-        source, tokens = example.source, codec.tokenize(example.source.text)
-        if data.max_tokens and not 0 < len(tokens) <= data.max_tokens:
+        source = example.source
+        if data.max_tokens and not 0 < codec.count(source.text) <= data.max_tokens:
             # Records with frames are scarce, so they stay, without the steps that are cut off.
             if not source.frames:
                 continue
-            source = replace(source, text=codec.detokenize(tokens[: data.max_tokens]))
+            source = replace(source, text=codec.excerpt(source.text, data.max_tokens))
             targets.pop("steps", None)
         selected.append(Example(example.id, source, targets))
     return selected
@@ -67,15 +70,24 @@ def _vary_frames(
         return example
     # Often one video's frames, sometimes a long mixture.
     lenders = rng.integers(len(donors), size=rng.choice([1, 1, 4, 16]))
-    features = np.concatenate([donors[row].features for row in lenders])
-    return example.with_frames(Frames(features[: recipe.frames.count]))
+    clips = [donors[row] for row in lenders]
+    count = min(sum(map(len, clips)), recipe.frames.count)
+    return example.with_frames(Frames(Deferred(count, partial(_joined, clips, count))))
+
+
+def _joined(clips: Sequence[Frames], count: int) -> np.ndarray:
+    return np.concatenate([clip.features for clip in clips])[:count]
+
+
+def _jittered(example: Example, rng: np.random.Generator) -> Example:
+    return replace(example, source=replace(example.source, jitter=int(rng.integers(2**32))))
 
 
 def _glimpse(example: Example, recipe: Recipe, codec: Codec, rng: np.random.Generator) -> Example:
     """A cheap example that needs the frames: the title, from a short excerpt of the speech."""
-    tokens, length = codec.tokenize(example.source.text), recipe.data.glimpse_tokens
-    start = rng.integers(max(len(tokens) - length, 0) + 1)
-    source = Source(codec.detokenize(tokens[start : start + length]), example.source.frames)
+    text, length = example.source.text, recipe.data.glimpse_tokens
+    start = int(rng.integers(max(codec.count(text) - length, 0) + 1))
+    source = Source(codec.excerpt(text, length, start), example.source.frames)
     return Example(example.id, source, {"title": example.targets["title"]})
 
 

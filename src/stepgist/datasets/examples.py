@@ -14,7 +14,7 @@ from stepgist.settings import Target
 FrameChoice = Literal["true", "swapped", "none"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Example:
     id: str
     source: Source

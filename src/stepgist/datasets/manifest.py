@@ -1,7 +1,5 @@
 """Reads manifests: JSON Lines, CSV or TSV. A fault is reported with its line."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError, field_
 
 from stepgist.errors import InputError
 from stepgist.records import Segment
-from stepgist.text_files import read_text
+from stepgist.spreadsheets import read_table
+from stepgist.text_files import json_rows
 
 Split = Literal["train", "validation", "test"]
 
@@ -60,21 +59,36 @@ def is_manifest(path: Path) -> bool:
 
 
 def read_manifests(paths: Sequence[Path]) -> list[Record]:
-    records: dict[str, Record] = {}
+    return [record for record, _ in _read(paths)]
+
+
+def read_rows(path: Path) -> list[tuple[Record, dict[str, Any]]]:
+    """Each record with all its fields, unknown ones too, and its files as paths."""
+    files = {"video", "features", "subtitles", "frames"}
+    return [
+        (r, row | r.model_dump(include=files, exclude_defaults=True)) for r, row in _read([path])
+    ]
+
+
+def _read(paths: Sequence[Path]) -> Iterator[tuple[Record, dict[str, Any]]]:
+    places: dict[str, str] = {}
     for path in paths:
-        before = len(records)
-        rows = _table_rows if path.suffix.lower() in _TABLE_SUFFIXES else _json_rows
-        for line, row in rows(path):
+        before = len(places)
+        is_table = path.suffix.lower() in _TABLE_SUFFIXES
+        rows = (
+            read_table(path, list(Record.model_fields), _CONTENT) if is_table else json_rows(path)
+        )
+        for line, row in rows:
             record = _record(row, path, f"{path}, line {line}")
-            if record.id in records:
+            if record.id in places:
                 raise InputError(
-                    f"{record.where}: the id {record.id!r} is also at {records[record.id].where}. "
+                    f"{record.where}: the id {record.id!r} is also at {places[record.id]}. "
                     "Give each record its own id."
                 )
-            records[record.id] = record
-        if len(records) == before:
+            places[record.id] = record.where
+            yield record, row
+        if len(places) == before:
             raise InputError(f"{path}: holds no records. Add a row for each video.")
-    return list(records.values())
 
 
 def check_files(records: Sequence[Record]) -> None:
@@ -85,70 +99,6 @@ def check_files(records: Sequence[Record]) -> None:
                     f"{record.where}: {file} does not exist. Paths are relative to the manifest.",
                     code="not-found",
                 )
-
-
-def _json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    # Not splitlines(), which also splits at characters that JSON allows inside a string.
-    for line, text in enumerate(read_text(path).split("\n"), 1):
-        if not text.strip():
-            continue
-        try:
-            row = json.loads(text)
-        except ValueError:
-            row = None
-        if not isinstance(row, dict):
-            raise InputError(f"{path}, line {line}: is not a JSON object. Write one record a line.")
-        yield line, {name.strip().lower(): value for name, value in row.items()}
-
-
-def _table_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    text = read_text(path)
-    # An hour's transcript is longer than the default limit on a cell.
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    skipped, delimiter, header = _find_header(text, path)
-    body = io.StringIO(text).readlines()[skipped:]
-    for line, cells in _cells(body, delimiter, path, skipped + 1):
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(
-                f"{path}, line {line}: has more cells than the header. "
-                f"Put quotes around text that contains {delimiter!r}."
-            )
-        if row := {
-            name: cell.strip() for name, cell in zip(header, cells, strict=False) if cell.strip()
-        }:
-            yield line, row
-
-
-def _cells(
-    lines: list[str], delimiter: str, path: Path, first: int
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
-    # Strict, or an unclosed quote would swallow the rows after it.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = first
-    try:
-        for cells in reader:
-            yield line, cells
-            line = first + reader.line_num
-    except csv.Error:
-        raise InputError(
-            f"{path}, line {line}: has a stray quote. Close it, and double any quote within a cell."
-        ) from None
-
-
-def _find_header(text: str, path: Path) -> tuple[int, str, list[str]]:
-    """The first line that names the id and a source, under whichever separator shows them."""
-    for line, content in enumerate(text.split("\n", 20)[:20], 1):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([content], delimiter=delimiter, skipinitialspace=True), [])
-            names = ["_".join(cell.lower().split()) for cell in cells]
-            if "id" in names and any(name in _CONTENT for name in names):
-                if twice := [name for name in Record.model_fields if names.count(name) > 1]:
-                    raise InputError(f"{path}, line {line}: has two {twice[0]} columns. Keep one.")
-                return line, delimiter, names
-    raise InputError(
-        f"{path}: has no header. Name an id column, and one of: {', '.join(_CONTENT)}."
-    )
 
 
 def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:

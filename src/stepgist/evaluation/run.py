@@ -58,10 +58,11 @@ def evaluate(
     require_summaries(records)
     perceiver = Perceiver(recipe.frames, speech_model=speech_model, device=device)
     examples = load_examples(records, recipe, perceiver, with_frames=frames != "none")
+    tower = perceiver.tower_to_train() if recipe.has_vision else None
     perceiver.release()
     if recipe.has_vision:
         examples = choose_frames(examples, frames)
-    loaded = Model.load(replace(folder, recipe=recipe), device)
+    loaded = Model.load(replace(folder, recipe=recipe), device, tower)
     scores, summaries = score_summaries(loaded, examples)
     return Evaluation(
         scores=scores,
@@ -69,6 +70,6 @@ def evaluate(
         split=split,
         frames=frames,
         records=len(examples),
-        cut=sum(len(loaded.codec.tokenize(e.source.text)) > loaded.codec.window for e in examples),
+        cut=sum(loaded.codec.count(e.source.text) > loaded.codec.window for e in examples),
         predictions={e.id: summary for e, summary in zip(examples, summaries, strict=True)},
     )

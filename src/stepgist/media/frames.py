@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image, ImageOps
 
 from stepgist.errors import InputError
 from stepgist.media.container import Media, decoded, open_media
+from stepgist.settings import FrameSettings
 
 _TIME_TOLERANCE = 1e-3
 
@@ -18,6 +20,13 @@ def sample_times(media: Media, count: int) -> list[float]:
     if len(media.frame_times) <= count:
         return [max(time, 0) for time in media.frame_times]
     return [(index + 0.5) * media.duration / count for index in range(count)]
+
+
+def chosen_rows(available: int, settings: FrameSettings) -> np.ndarray:
+    """Which of a list of pictures, clips or features a model reads."""
+    count = min(available, settings.count)
+    last = count if settings.sampling == "first" else available
+    return np.arange(count) * (last - 1) // max(count - 1, 1)
 
 
 def pictures_at(media: Media, times: Sequence[float]) -> Iterator[Image.Image]:

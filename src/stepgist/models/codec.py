@@ -2,27 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoTokenizer
 
-from stepgist.hub import Snapshot
 from stepgist.models.batch import IGNORED_LABEL, Sources, Targets
+from stepgist.models.tokenizer import Tokenizer
 from stepgist.records import Frames
 from stepgist.settings import Recipe, Target
 
 STEP_SEPARATOR = ";"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Source:
-    """What a model reads of one video."""
+    """What a model reads of one video. Training sets `jitter`, a seed that shifts the frames."""
 
     text: str
     frames: Frames | None = None
+    jitter: int | None = None
 
 
 def join_steps(steps: Sequence[str]) -> str:
@@ -35,56 +34,66 @@ def split_steps(text: str) -> list[str]:
     return [step.strip() for step in text.split(STEP_SEPARATOR) if step.strip()]
 
 
+def target_name(target: Target) -> str:
+    return f"{target.title()}:"
+
+
 class Codec:
-    def __init__(self, recipe: Recipe, pretrained: Snapshot, config: Any, device: str) -> None:
-        # A transcript that spells "</s>" is text, not a control token.
-        self._tokenizer: Any = AutoTokenizer.from_pretrained(
-            pretrained.folder, trust_remote_code=False, split_special_tokens=True
-        )
-        self._recipe, self._config, self._device = recipe, config, device
-        self.window = recipe.text.source_tokens - 2
-        self.end_token: int = config.eos_token_id
+    def __init__(self, recipe: Recipe, tokenizer: Tokenizer, device: str) -> None:
+        self._recipe, self.tokenizer, self._device = recipe, tokenizer, device
+        self.window = recipe.text.source_tokens - len(tokenizer.before + tokenizer.after)
 
-    def tokenize(self, text: str) -> list[int]:
-        tokens: list[int] = self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
-        return tokens
+    def count(self, text: str) -> int:
+        return len(self.tokenizer.encode(text))
 
-    def detokenize(self, tokens: Sequence[int]) -> str:
-        text: str = self._tokenizer.decode(
-            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
-        return " ".join(text.split())
+    def excerpt(self, text: str, length: int, start: int = 0) -> str:
+        return self.tokenizer.excerpt(text, slice(start, start + length))
 
     def prompt(self, target: Target) -> list[int]:
         """The decoder's first tokens, which name the target if the model writes several."""
-        start = [self._config.decoder_start_token_id, self._config.bos_token_id]
-        return start + self.tokenize(f"{target.title()}:") if self._prompted else start
+        name = self.tokenizer.encode(target_name(target)) if self._prompted else []
+        return self.tokenizer.decoder_start + name
 
     @property
     def _prompted(self) -> bool:
         return len(self._recipe.text.targets) > 1
 
-    def sources(self, sources: Sequence[Source], rng: np.random.Generator | None = None) -> Sources:
-        """A batch of each text's first window. `rng` shifts frame positions, for training."""
-        first, last = self._config.bos_token_id, self._config.eos_token_id
-        tokens = [[first, *self.tokenize(s.text)[: self.window], last] for s in sources]
-        clips = [s.frames if self._recipe.has_vision else None for s in sources]
-        shape = (len(clips), max(len(clip) if clip else 1 for clip in clips))
-        features = np.zeros((*shape, self._recipe.frames.width or 0), np.float32)
-        positions, mask = np.zeros(shape, np.int64), np.zeros(shape, bool)
-        for row, clip in enumerate(clips):
-            if clip:
-                features[row, : len(clip)] = clip.features
-                positions[row, : len(clip)] = self._frame_positions(clip, rng)
-                mask[row, : len(clip)] = True
+    def sources(self, sources: Sequence[Source]) -> Sources:
+        """A batch of each text's first window."""
+        tokens = [self._source_row(source.text) for source in sources]
         return Sources(
-            self._pad(tokens, self._config.pad_token_id),
+            self._pad(tokens, self.tokenizer.pad),
             self._pad([[1] * len(row) for row in tokens], 0).bool(),
-            *(torch.from_numpy(array).to(self._device) for array in (features, positions, mask)),
+            *(torch.from_numpy(array).to(self._device) for array in self._frames(sources)),
         )
 
-    def _frame_positions(self, frames: Frames, rng: np.random.Generator | None) -> np.ndarray:
-        count, settings = len(frames), self._recipe.frames
+    def _source_row(self, text: str) -> list[int]:
+        marks = self.tokenizer
+        words = marks.encode(text, source=text)[: self.window]
+        # Attention needs something to attend to, even for an empty transcript.
+        return [*marks.before, *words, *marks.after] or [marks.end]
+
+    def _frames(self, sources: Sequence[Source]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        clips = {
+            row: source.frames.features
+            for row, source in enumerate(sources)
+            if source.frames and self._recipe.has_vision
+        }
+        shape = (len(sources), max(map(len, clips.values()), default=1))
+        row_shape = next((c.shape[1:] for c in clips.values()), (self._recipe.frames.width or 0,))
+        dtype = np.uint8 if self._recipe.frames.fine_tune else np.float32
+        features = np.zeros((*shape, *row_shape), dtype)
+        positions, mask = np.zeros(shape, np.int64), np.zeros(shape, bool)
+        for row, clip in clips.items():
+            features[row, : len(clip)] = clip
+            positions[row, : len(clip)] = self._frame_positions(sources[row])
+            mask[row, : len(clip)] = True
+        return features, positions, mask
+
+    def _frame_positions(self, source: Source) -> np.ndarray:
+        frames, seed, settings = source.frames, source.jitter, self._recipe.frames
+        assert frames is not None
+        count = len(frames)
         slots = np.arange(count, dtype=float)
         if settings.positions == "index":
             return slots
@@ -92,16 +101,18 @@ class Codec:
             slots = (frames.times - frames.times.min()) / np.ptp(frames.times) * (count - 1)
         # A frame stands for 1/count of the video. Training draws a moment within that share,
         # so records with 3 frames still train all 50 positions.
-        within = 0.5 if rng is None else rng.random(count)
+        within = 0.5 if seed is None else np.random.default_rng(seed).random(count)
         return np.floor((slots + within) / count * settings.count).clip(max=settings.count - 1)
 
-    def targets(self, records: Sequence[Mapping[Target, str]]) -> Targets:
-        rows = [self._target_row(record) for record in records]
-        padding = (self._config.pad_token_id, 0, -1, IGNORED_LABEL)
+    def targets(
+        self, sources: Sequence[Source], records: Sequence[Mapping[Target, str]]
+    ) -> Targets:
+        rows = [self._target_row(s.text, r) for s, r in zip(sources, records, strict=True)]
+        padding = (self.tokenizer.pad, 0, -1, IGNORED_LABEL)
         columns = zip(zip(*rows, strict=True), padding, strict=True)
         return Targets(*(self._pad(column, value) for column, value in columns))
 
-    def _target_row(self, record: Mapping[Target, str]) -> tuple[list[int], ...]:
+    def _target_row(self, source: str, record: Mapping[Target, str]) -> tuple[list[int], ...]:
         tokens: list[int] = []
         positions: list[int] = []
         sections: list[int] = []
@@ -110,8 +121,8 @@ class Codec:
             if target not in record:
                 continue
             prompt = self.prompt(target)
-            words = self.tokenize(" " * self._prompted + record[target])
-            whole = [*prompt, *words, self.end_token][: self._recipe.text.target_tokens + 1]
+            words = self.tokenizer.encode(" " * self._prompted + record[target], source)
+            whole = [*prompt, *words, self.tokenizer.end][: self._recipe.text.target_tokens + 1]
             tokens += whole[:-1]
             positions += range(len(whole) - 1)
             sections += [section] * (len(whole) - 1)

@@ -1,11 +1,12 @@
 """Model folders: a readable config and safetensors weights. Opening one runs no code from it."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from safetensors import SafetensorError
 
 from stepgist.errors import ModelError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 READY = "ready"
 CONFIG, WEIGHTS, CARD = "config.json", "weights.safetensors", "README.md"
+VOCABULARY = "vocabulary.json"
 _READY_FOLDER = Path(__file__).parents[1] / "ready"
 
 
@@ -36,8 +38,19 @@ class ModelFolder:
 
     @property
     def info(self) -> ModelInfo:
-        revision = fingerprint([content_hash(self.path / file) for file in (CONFIG, WEIGHTS)])
+        files = [self.path / name for name in (CONFIG, WEIGHTS, VOCABULARY)]
+        revision = fingerprint([content_hash(file) for file in files if file.exists()])
         return ModelInfo(name=self.name, revision=revision[:12])
+
+    def read_words(self) -> list[str]:
+        """The vocabulary of a model that was trained from scratch."""
+        if not self.recipe.scratch.network:
+            return []
+        path = self.path / VOCABULARY
+        try:
+            return TypeAdapter(list[str]).validate_json(path.read_bytes())
+        except (OSError, ValidationError):
+            raise ModelError(f"{path}: is missing or damaged. Copy the model again.") from None
 
     def read_weights(self) -> "dict[str, Tensor]":
         from safetensors.torch import load_file
@@ -70,7 +83,12 @@ def open_folder(model: str | Path) -> ModelFolder:
 
 
 def save_folder(
-    path: Path, preset: str, recipe: Recipe, weights: "Mapping[str, Tensor]", card: str
+    path: Path,
+    preset: str,
+    recipe: Recipe,
+    weights: "Mapping[str, Tensor]",
+    words: Sequence[str],
+    card: str,
 ) -> None:
     import torch
     from safetensors.torch import save
@@ -80,6 +98,8 @@ def save_folder(
         scratch.write_bytes(
             save({name: w.to("cpu", dtype).contiguous() for name, w in weights.items()})
         )
+    if words:
+        write_text(path / VOCABULARY, json.dumps(list(words), indent=0) + "\n")
     config = _Config(format=1, preset=preset, recipe=recipe)
     write_text(path / CONFIG, config.model_dump_json(indent=2) + "\n")
     write_text(path / CARD, card)

@@ -4,13 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
+from torch import nn
 
 from stepgist.hub import locate
-from stepgist.models.batch import Stream
 from stepgist.models.codec import STEP_SEPARATOR, Codec, Source, split_steps
-from stepgist.models.decoding import search, whole_sentences
+from stepgist.models.decoding import Search, search_options, whole_sentences
 from stepgist.models.folder import ModelFolder
 from stepgist.models.network import Network
+from stepgist.models.pretrained.network import FusedNetwork
+from stepgist.models.scratch.networks import build_scratch_network
+from stepgist.models.scratch.words import WordTokenizer
+from stepgist.models.tokenizer import SubwordTokenizer, Tokenizer
 from stepgist.progress import track
 from stepgist.settings import Recipe, Target
 
@@ -25,21 +29,43 @@ class Draft:
 
 
 class Model:
-    def __init__(self, recipe: Recipe, device: str = "cpu") -> None:
-        pretrained = locate(recipe.backbone.name, recipe.backbone.revision)
-        self.recipe = recipe.with_changes(
-            {"backbone.name": pretrained.name, "backbone.revision": pretrained.revision}
-        )
-        self.network = Network(recipe, pretrained).to(device).eval()
-        self.codec = Codec(recipe, pretrained, self.network.backbone.config, device)
+    """`words` is a scratch network's vocabulary, and `tower` a frame encoder to fine-tune."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        device: str = "cpu",
+        *,
+        words: Sequence[str] = (),
+        tower: nn.Module | None = None,
+    ) -> None:
+        network: Network
+        tokenizer: Tokenizer
+        if recipe.scratch.network:
+            tokenizer = WordTokenizer(words, recipe)
+            network = build_scratch_network(recipe, tokenizer.size)
+        else:
+            found = locate(recipe.backbone.name, recipe.backbone.revision)
+            recipe = recipe.with_changes(
+                {"backbone.name": found.name, "backbone.revision": found.revision}
+            )
+            network = FusedNetwork(recipe, found)
+            tokenizer = SubwordTokenizer(found, recipe.text.special_tokens)
+        if network.visual is not None:
+            network.visual.tower = tower
+        self.recipe, self.words = recipe, words
+        self.network = network.to(device).eval()
+        self.codec = Codec(recipe, tokenizer, device)
 
     @classmethod
-    def load(cls, folder: ModelFolder, device: str = "cpu") -> "Model":
+    def load(
+        cls, folder: ModelFolder, device: str = "cpu", tower: nn.Module | None = None
+    ) -> "Model":
         """The trained model of `folder`, for inference."""
         weights = folder.read_weights()
-        model = cls(folder.recipe, device)
+        model = cls(folder.recipe, device, words=folder.read_words(), tower=tower)
         model.network.load_trained_weights(weights)
-        model.network.backbone.merge_lora()
+        model.network.finish_training()
         return model
 
     @torch.inference_mode()
@@ -51,20 +77,23 @@ class Model:
         wanted = [t for t in self.recipe.text.targets if targets is None or t in targets]
         drafts: dict[int, Draft] = {}
         for rows in track(self._batches(sources), "Writing"):
-            encoded = self.network.encode(self.codec.sources([sources[row] for row in rows]))
-            texts = {target: self._write(encoded, target) for target in wanted}
+            batch = [sources[row] for row in rows]
+            search = self.network.searcher(self.codec.sources(batch))
+            texts = {target: self._write(search, batch, target) for target in wanted}
             for place, row in enumerate(rows):
                 text = {target: texts[target][place] for target in wanted}
                 steps = split_steps(text.get("steps", ""))
                 drafts[row] = Draft(text.get("title", ""), text.get("summary", ""), steps)
         return [drafts[row] for row in range(len(sources))]
 
-    def _write(self, encoded: Stream, target: Target) -> list[str]:
-        settings, limit = self.recipe.decoding, self.recipe.text.target_tokens
+    def _write(self, search: Search, batch: Sequence[Source], target: Target) -> list[str]:
+        settings, tokenizer = self.recipe.decoding, self.codec.tokenizer
         prompt, texts = self.codec.prompt(target), []
-        for tokens in search(self.network.backbone, encoded, prompt, target, limit, settings):
-            text = self.codec.detokenize(tokens)
-            if target == "steps" and self.codec.end_token not in tokens:
+        limit = max(self.recipe.text.target_tokens, len(prompt) + 1)
+        sequences = search(prompt, search_options(target, limit, settings))
+        for source, tokens in zip(batch, sequences[:, len(prompt) :].tolist(), strict=True):
+            text = tokenizer.decode(tokens, source.text)
+            if target == "steps" and tokenizer.end not in tokens:
                 text = text.rpartition(STEP_SEPARATOR)[0]
             elif target == "summary" and settings.max_sentences:
                 text = whole_sentences(text, settings.max_sentences)
@@ -77,8 +106,9 @@ class Model:
         self.network.eval()
         total, count = 0.0, 0
         for rows in track(self._batches(sources), "Measuring the loss"):
-            labels = self.codec.targets([targets[row] for row in rows])
-            total += float(self.network(self.codec.sources([sources[row] for row in rows]), labels))
+            batch = [sources[row] for row in rows]
+            labels = self.codec.targets(batch, [targets[row] for row in rows])
+            total += float(self.network(self.codec.sources(batch), labels).cross_entropy)
             count += labels.label_count()
         return total / count
 

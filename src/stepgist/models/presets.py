@@ -29,6 +29,7 @@ _READY = Recipe().with_changes(
         "text.source_tokens": 640,
         "text.target_tokens": 96,
         "decoding.beams": 4,
+        "decoding.early_stopping": True,
         "decoding.max_sentences": 2,
         "decoding.batch_size": 4,
         "data.missing_frames": 0.1,
@@ -51,8 +52,117 @@ _READY = Recipe().with_changes(
     }
 )
 
+# What SWVR, VG-BART and their text-only baselines share.
+_VG = Recipe().with_changes(
+    {
+        "frames.encoder": "resnext-101-kinetics.pth",
+        "frames.count": 256,
+        "frames.sampling": "first",
+        "text.target_tokens": 64,
+        "text.special_tokens": False,
+        "decoding.early_stopping": True,
+        "train.batch_size": 4,
+        "train.accumulation": 5,
+        "train.weight_decay": 0,
+        "train.patience": 100,
+    }
+)
+_SWVR = _VG.with_changes(
+    {
+        "temporal.kind": "swvr",
+        "temporal.layers": 6,
+        "temporal.heads": 8,
+        "temporal.feed_forward": 768,
+        "fusion.kind": "swvr",
+        "fusion.layers": [4, 5, 6],
+        "fusion.heads": 8,
+        "distillation.layers": [5, 6],
+        "train.weight_decay": 1e-5,
+    }
+)
+_VG_BART = _VG.with_changes(
+    {
+        "temporal.kind": "vg",
+        "temporal.layers": 4,
+        "temporal.heads": 8,
+        "temporal.feed_forward": 2048,
+        "fusion.kind": "vg",
+        "fusion.layers": [6],
+        "fusion.gate": True,
+    }
+)
+_VG_T5 = _VG_BART.with_changes(
+    {
+        "backbone.name": "google-t5/t5-base",
+        "temporal.layers": 0,
+        "fusion.layers": [12],
+        "fusion.gate": False,
+        "train.lr": 6e-4,
+    }
+)
+
+_RNN = _VG.with_changes(
+    {
+        "scratch.network": "rnn",
+        "frames.count": 1024,
+        "text.source_tokens": 600,
+        "text.target_tokens": 100,
+        "text.special_tokens": True,
+        "decoding.beams": 6,
+        "decoding.early_stopping": False,
+        "decoding.no_repeat_ngram": 0,
+        "train.epochs": 50,
+        "train.accumulation": 1,
+        "train.lr": 1.5e-4,
+        "train.decay": 1,
+    }
+)
+_PG = _RNN.with_changes(
+    {
+        "scratch.network": "pg",
+        "scratch.vocabulary": 50_000,
+        "scratch.layers": 1,
+        "scratch.dropout": 0,
+        "text.source_tokens": 400,
+        "decoding.beams": 4,
+        "train.batch_size": 16,
+        "train.clip_norm": 2,
+    }
+)
+_TF = _RNN.with_changes(
+    {
+        "scratch.network": "transformer",
+        "scratch.width": 512,
+        "scratch.layers": 4,
+        "scratch.dropout": 0.1,
+        "text.source_tokens": 800,
+        "train.epochs": 10,
+        "train.batch_size": 8,
+        "train.beta2": 0.98,
+        "train.amsgrad": True,
+        "train.clip_norm": 0.1,
+    }
+)
+_HA, _MFFG = {"scratch.vision": "ha"}, {"scratch.vision": "mffg"}
+_SFFG = {"scratch.vision": "sffg", "scratch.tied_output": True, "scratch.source_loss": 0.1}
+
 PRESETS = {
-    "clipsum": Preset("ClipSum as published: bart-base with CLIP, trained in full", Recipe()),
+    "clipsum": Preset("ClipSum: frozen CLIP features fused into one layer of bart-base", Recipe()),
+    "swvr": Preset("SWVR: bart-base with two-way fusion and self-distillation", _SWVR),
+    "vg-bart": Preset("bart-base, fused through a forget gate and a visual Transformer", _VG_BART),
+    "vg-t5": Preset("t5-base with multi-head fusion", _VG_T5),
+    "bart": Preset("bart-base on text alone", _VG.without_vision()),
+    "t5": Preset("t5-base on text alone", _VG_T5.without_vision()),
+    "s2s": Preset("A GRU with Luong attention", _RNN.with_changes({"scratch.network": "s2s"})),
+    "pg": Preset("The pointer-generator LSTM", _PG),
+    "tf": Preset("A Transformer on text alone", _TF),
+    "ha-rnn": Preset("A GRU with hierarchical attention over both", _RNN.with_changes(_HA)),
+    "ha-tf": Preset("A Transformer with hierarchical attention over both", _TF.with_changes(_HA)),
+    "mffg-rnn": Preset("ha-rnn after fusion with forget gates", _RNN.with_changes(_MFFG)),
+    "mffg-tf": Preset("ha-tf after fusion with forget gates", _TF.with_changes(_MFFG)),
+    "sffg": Preset(
+        "Single-stage MFFG: a reconstruction from its abstract", _TF.with_changes(_SFFG)
+    ),
     "ready": Preset("The shipped model: ClipSum on bart-large-cnn with SigLIP and LoRA", _READY),
 }
 

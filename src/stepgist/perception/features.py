@@ -1,42 +1,54 @@
 """Frame features of videos and picture files, cached by content and settings."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL.Image import Image
 
 from stepgist.media.container import Media
-from stepgist.media.frames import pictures_at, read_picture, sample_times
-from stepgist.perception.frame_encoder import FrameEncoder
-from stepgist.records import Frames
+from stepgist.media.frames import read_picture
+from stepgist.perception.encoders.base import FrameEncoder
+from stepgist.records import Deferred, Frames
+from stepgist.settings import FrameSettings
 from stepgist.storage import Cache, content_hash, fingerprint
 
 # Raise this when the same input and settings would give other features.
 _VERSION = 1
 
 
-def video_features(media: Media, count: int, encoder: FrameEncoder, cache: Cache) -> Frames | None:
-    times = sample_times(media, count)
-    if not times:
-        return None
-    content = [content_hash(media.path), count]
-    features = _cached("video", content, lambda: pictures_at(media, times), encoder, cache)
-    return Frames(features, np.array(times))
+class Features:
+    """For a model that fine-tunes its encoder, the rows are the encoder's input instead."""
+
+    def __init__(self, encoder: FrameEncoder, settings: FrameSettings, cache: Cache) -> None:
+        self.encoder, self._settings, self._cache = encoder, settings, cache
+
+    def of_video(self, media: Media) -> Frames | None:
+        times = self.encoder.sample(media, self._settings)
+        if not times:
+            return None
+        content = [content_hash(media.path), times]
+        rows = self._cached("video", content, lambda: self.encoder.inputs_at(media, times))
+        return Frames(rows, np.array(times).clip(min=0))
+
+    def of_pictures(self, paths: Sequence[Path]) -> np.ndarray | Deferred:
+        content = [content_hash(path) for path in paths]
+        return self._cached(
+            "images", content, lambda: self.encoder.inputs(map(read_picture, paths))
+        )
+
+    def _cached(
+        self, kind: str, content: object, inputs: Callable[[], Iterator[np.ndarray]]
+    ) -> np.ndarray | Deferred:
+        raw = self._settings.fine_tune
+
+        def compute() -> np.ndarray | Deferred:
+            return np.stack(list(inputs())) if raw else self.encoder.encode(inputs())
+
+        key = fingerprint(kind, _VERSION, self.encoder.revision, content)
+        name = f"{'pixels' if raw else 'features'}/{key}.npy"
+        return self._cache.get(name, compute, _deferred, lambda p, v: np.save(p, np.asarray(v)))
 
 
-def picture_features(paths: Sequence[Path], encoder: FrameEncoder, cache: Cache) -> np.ndarray:
-    content = [content_hash(path) for path in paths]
-    return _cached("images", content, lambda: map(read_picture, paths), encoder, cache)
-
-
-def _cached(
-    kind: str,
-    content: object,
-    pictures: Callable[[], Iterable[Image]],
-    encoder: FrameEncoder,
-    cache: Cache,
-) -> np.ndarray:
-    # The revision covers the preprocessing too, which is one of the model's files.
-    key = fingerprint(kind, _VERSION, encoder.snapshot.revision, content)
-    return cache.get(f"features/{key}.npy", lambda: encoder.encode(pictures()), np.load, np.save)
+def _deferred(path: Path) -> Deferred:
+    return Deferred(len(np.load(path, mmap_mode="r")), partial(np.load, path))

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from torch import nn
 
 from stepgist.media.container import Media
 from stepgist.media.subtitles import embedded_transcripts, sidecar_transcripts
-from stepgist.perception.features import picture_features, video_features
-from stepgist.perception.frame_encoder import FrameEncoder
-from stepgist.records import Frames, Transcript
+from stepgist.perception.encoders.names import open_encoder
+from stepgist.perception.features import Features
+from stepgist.records import Deferred, Frames, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FrameSettings
 from stepgist.storage import Cache
 
@@ -33,8 +34,8 @@ class Perceiver:
         self._speech_model, self._device, self._cache = speech_model, device, Cache(cache)
 
     @cached_property
-    def encoder(self) -> FrameEncoder:
-        return FrameEncoder(self.settings.encoder, self.settings.revision, self._device)
+    def _features(self) -> Features:
+        return Features(open_encoder(self.settings, self._device), self.settings, self._cache)
 
     @cached_property
     def _recognizer(self) -> "Recognizer":
@@ -50,14 +51,16 @@ class Perceiver:
         return Transcript() if media.audio is None else self._recognizer.transcribe(media, language)
 
     def see(self, media: Media) -> Frames | None:
-        if media.video is None:
-            return None
-        return video_features(media, self.settings.count, self.encoder, self._cache)
+        return None if media.video is None else self._features.of_video(media)
 
-    def see_pictures(self, paths: Sequence[Path]) -> np.ndarray:
-        return picture_features(paths, self.encoder, self._cache)
+    def see_pictures(self, paths: Sequence[Path]) -> np.ndarray | Deferred:
+        return self._features.of_pictures(paths)
+
+    def tower_to_train(self) -> nn.Module | None:
+        """The encoder's network, if it is part of the model. Frames are then its input."""
+        return self._features.encoder.tower if self.settings.fine_tune else None
 
     def release(self) -> None:
         """Free the models' memory. They load again when next needed."""
-        self.__dict__.pop("encoder", None)
+        self.__dict__.pop("_features", None)
         self.__dict__.pop("_recognizer", None)

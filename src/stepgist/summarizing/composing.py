@@ -24,15 +24,12 @@ def compose(model: Model, transcript: Transcript, frames: Frames | None) -> Draf
 
 
 def _split(model: Model, text: str) -> list[str]:
-    return split_text(text, lambda words: len(model.codec.tokenize(words)), model.codec.window)
+    return split_text(text, model.codec.count, model.codec.window)
 
 
 def _digest(drafts: list[Draft], model: Model) -> str:
     # Summaries of at most a third of the window make every round shorter than the one before.
-    codec = model.codec
-    return " ".join(
-        codec.detokenize(codec.tokenize(d.summary)[: codec.window // 3]) for d in drafts
-    )
+    return " ".join(model.codec.excerpt(d.summary, model.codec.window // 3) for d in drafts)
 
 
 def _distinct(steps: Iterable[str]) -> list[str]:

@@ -43,7 +43,8 @@ class Summarizer:
 
     @cached_property
     def _model(self) -> Model:
-        return Model.load(self._folder, self._device)
+        tower = self._perceiver.tower_to_train() if self._folder.recipe.has_vision else None
+        return Model.load(self._folder, self._device, tower)
 
     def summarize(
         self,

@@ -7,17 +7,21 @@ from stepgist.settings import TrainSettings
 
 
 def make_optimizer(network: Network, settings: TrainSettings) -> torch.optim.Optimizer:
-    """Adam with coupled decay: the backbone or its adapters at `lr`, all else at `new_lr`."""
-    trained = [(name, p) for name, p in network.named_parameters() if p.requires_grad]
-    backbone = [p for name, p in trained if name.startswith("backbone.")]
-    new = [p for name, p in trained if not name.startswith("backbone.")]
+    """Adam with coupled decay. Layers added to a pretrained backbone have their own rate."""
+    added = set(network.new_parameters())
+    trained = [p for p in network.parameters() if p.requires_grad]
+    old, new = [p for p in trained if p not in added], [p for p in trained if p in added]
     groups = [
         {"params": parameters, "lr": rate, "peak_lr": rate}
-        for parameters, rate in ((backbone, settings.lr), (new, settings.new_lr))
+        for parameters, rate in ((old, settings.lr), (new, settings.new_lr))
         if parameters
     ]
     return torch.optim.Adam(
-        groups, betas=(0.9, 0.999), weight_decay=settings.weight_decay, fused=True
+        groups,
+        betas=(0.9, settings.beta2),
+        weight_decay=settings.weight_decay,
+        amsgrad=settings.amsgrad,
+        fused=True,
     )
 
 

@@ -1,35 +1,46 @@
 """From manifests and a recipe to a model folder."""
 
-import json
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from filelock import FileLock, Timeout
 
 from stepgist.datasets.batching import select_for_training
 from stepgist.datasets.examples import Example
-from stepgist.datasets.loading import load_examples, open_features, require_summaries
-from stepgist.datasets.manifest import Record, check_files, read_manifests
+from stepgist.datasets.loading import load_examples, require_summaries
+from stepgist.datasets.manifest import Record, Split, check_files, read_manifests
 from stepgist.datasets.splits import in_split, make_splits, read_splits, save_splits
 from stepgist.devices import choose_device
-from stepgist.errors import InputError, UsageError
-from stepgist.models import presets
-from stepgist.models.folder import WEIGHTS, ModelFolder, open_folder, save_folder
+from stepgist.errors import InputError
+from stepgist.models.folder import ModelFolder, open_folder, save_folder
 from stepgist.models.model import Model
-from stepgist.perception.frame_encoder import FrameEncoder
+from stepgist.models.scratch.words import learn_words
 from stepgist.perception.perceiver import Perceiver
-from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Recipe
-from stepgist.storage import fingerprint, write_text
+from stepgist.settings import DEFAULT_SPEECH_MODEL, Recipe
+from stepgist.storage import fingerprint
 from stepgist.training.card import model_card
+from stepgist.training.claim import check_folder, claimed, mark_finished
+from stepgist.training.fitting import choose_recipe, fit_recipe
 from stepgist.training.loop import Trainer
-from stepgist.training.state import CHECKPOINT, RunState, Validation
+from stepgist.training.state import RunState, Validation
+from stepgist.training.team import Team
 
 _log = logging.getLogger("stepgist")
-_RUN, _LOCK = "run.json", ".lock"
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to train. `manifests` are the files that `records` came from."""
+
+    manifests: Sequence[Path]
+    records: Sequence[Record]
+    preset: str
+    recipe: Recipe
+    start: ModelFolder | None = None
 
 
 def train(
@@ -47,160 +58,107 @@ def train(
     `settings` changes the preset by dotted keys. `start_from` supplies the first weights, and the
     recipe too if no preset is named.
     """
-    paths, folder, device = [Path(m) for m in manifests], Path(output), choose_device(device)
+    paths, device = [Path(manifest) for manifest in manifests], choose_device(device)
     start = None if start_from is None else open_folder(start_from)
-    preset, recipe = _choose_recipe(preset, start)
-    recipe = recipe.with_changes(settings or {})
-    _check_folder(folder)
+    preset, recipe = choose_recipe(preset, start, settings or {})
+    job = Job(paths, read_manifests(paths), preset, recipe, start)
+    run_job(job, Path(output), speech_model, device)
+    return Path(output)
 
-    records = read_manifests(paths)
-    splits = make_splits(records, recipe.train.seed, read_splits(start.path) if start else {})
-    train_records, validation_records = (
-        in_split(records, s, splits) for s in ("train", "validation")
-    )
-    for name, part in (("train", train_records), ("validation", validation_records)):
-        if not part:
-            raise InputError(
-                f"{paths[0]}: no record is in the {name} split. Add some, or a manifest of them."
-            )
-        require_summaries(part)
-        check_files(part)
-    validation_records.sort(key=lambda record: fingerprint(recipe.train.seed, record.id))
-    validation_records = validation_records[: recipe.train.validation_records]
 
-    recipe = _fit_to_records(recipe, train_records, start)
-    torch.manual_seed(recipe.train.seed)
-    model = Model(recipe, device)
-    perceiver = Perceiver(recipe.frames, speech_model=speech_model, device=device)
-    training = select_for_training(
-        load_examples(train_records, recipe, perceiver), recipe, model.codec
-    )
-    validation = load_examples(validation_records, recipe, perceiver)
-    perceiver.release()
-    if not training:
-        raise InputError(
-            f"{paths[0]}: every transcript is empty or too long. Raise data.max_tokens."
-        )
-    if skipped := len(train_records) - len(training):
-        _log.info(
-            "Leaving out %d records without frames whose transcript is empty or too long", skipped
-        )
-    _initialize(model, training, start)
-    origin = f"the model `{Path(start.name).name}`" if start else f"the preset `{preset}`"
+def run_job(job: Job, folder: Path, speech_model: str, device: str) -> None:
+    team, start = Team(device), job.start
+    team.leader_does(lambda: check_folder(folder))
+    earlier = read_splits(start.path) if start else {}
+    splits = make_splits(job.records, job.recipe.train.seed, earlier)
+    model, training, validation = _prepare(job, splits, speech_model, team.device)
+    identity = _identity(model.recipe, [*training, *validation], start)
 
     def publish(weights: Mapping[str, torch.Tensor], chosen: Validation, state: RunState) -> None:
-        sizes = (len(training), len(validation))
         card = model_card(
-            origin=origin,
+            origin=f"the model `{Path(start.name).name}`"
+            if start
+            else f"the preset `{job.preset}`",
             recipe=model.recipe,
-            manifests=paths,
-            sizes=sizes,
+            manifests=job.manifests,
+            sizes=(len(training), len(validation)),
             chosen=chosen,
             state=state,
         )
-        save_folder(folder, preset, model.recipe, weights, card)
+        save_folder(folder, job.preset, model.recipe, weights, model.words, card)
 
-    identity = _identity(model.recipe, [*training, *validation], start)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / _LOCK, blocking=False):
-            if _claim(folder, identity):
-                _log.info("%s: this run is already finished", folder)
-                return folder
-            save_splits(folder, splits)
-            torch.manual_seed(recipe.train.seed)
-            if Trainer(model, training, validation, folder, publish).run():
-                write_text(folder / _RUN, json.dumps({"identity": identity, "finished": True}))
-                (folder / CHECKPOINT).unlink()
-            else:
-                _log.info("The time budget is spent. To go on, rerun with a higher train.minutes")
-    except Timeout:
-        raise UsageError(
-            f"{folder}: another run is training here. Wait, or choose another folder."
-        ) from None
-    return folder
+    with ExitStack() as held:
+        if team.leader_does(lambda: held.enter_context(claimed(folder, identity))):
+            _log.info("%s: this run is already finished", folder)
+            return
+        team.leader_does(lambda: save_splits(folder, splits))
+        if Trainer(model, training, validation, folder, publish, team).run():
+            team.leader_does(lambda: mark_finished(folder, identity))
+        else:
+            _log.info("The time budget is spent. To go on, rerun with a higher train.minutes")
 
 
-def _choose_recipe(preset: str | None, start: ModelFolder | None) -> tuple[str, Recipe]:
-    if start is None:
-        if preset is None:
-            raise UsageError(
-                "Name a preset, or a model to start from. `stepgist presets` lists them."
-            )
-        return preset, presets.preset(preset)
-    if preset is None:
-        return start.preset, start.recipe
-    # The weights fix the architecture; the preset says how to train them.
-    named = presets.preset(preset)
-    return preset, start.recipe.model_copy(update={"train": named.train, "data": named.data})
+def _prepare(
+    job: Job, splits: Mapping[str, Split], speech_model: str, device: str
+) -> tuple[Model, list[Example], list[Example]]:
+    """The untrained model, and its training and validation examples."""
+    records, held_out = _part(job, "train", splits), _part(job, "validation", splits)
+    held_out.sort(key=lambda record: fingerprint(job.recipe.train.seed, record.id))
+    recipe = fit_recipe(job.recipe, records, job.start)
+    perceiver = Perceiver(recipe.frames, speech_model=speech_model, device=device)
+    examples = load_examples(records, recipe, perceiver)
+    validation = load_examples(held_out[: recipe.train.validation_records], recipe, perceiver)
+    tower = perceiver.tower_to_train() if recipe.has_vision else None
+    perceiver.release()
+    model = _initial_model(recipe, examples, job.start, tower, device)
+    training = select_for_training(examples, recipe, model.codec)
+    if not training:
+        raise InputError(
+            f"{job.manifests[0]}: every transcript is empty or too long. Raise data.max_tokens."
+        )
+    if skipped := len(examples) - len(training):
+        _log.info(
+            "Leaving out %d records without frames whose transcript is empty or too long", skipped
+        )
+    return model, training, validation
 
 
-def _check_folder(folder: Path) -> None:
-    if not folder.exists() or (folder / _RUN).exists():
-        return
-    if folder.is_file() or any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise UsageError(f"{folder}: holds other files. Choose a new or empty folder.")
+def _part(job: Job, split: Split, splits: Mapping[str, Split]) -> list[Record]:
+    records = in_split(job.records, split, splits)
+    if not records:
+        raise InputError(
+            f"{job.manifests[0]}: no record is in the {split} split. "
+            "Add some, or a manifest of them."
+        )
+    require_summaries(records)
+    check_files(records)
+    return records
 
 
-def _claim(folder: Path, identity: str) -> bool:
-    """Mark `folder` as this run's, and say whether the run is finished already."""
-    if (folder / _RUN).exists():
-        run = json.loads((folder / _RUN).read_bytes())
-        if run["identity"] == identity:
-            return bool(run["finished"])
-        # A run that has saved nothing yet has nothing to lose.
-        if any((folder / name).exists() for name in (CHECKPOINT, WEIGHTS)):
-            raise UsageError(
-                f"{folder}: holds a run with other data or settings. Choose another folder."
-            )
-    write_text(folder / _RUN, json.dumps({"identity": identity, "finished": False}))
-    return False
+def _initial_model(
+    recipe: Recipe,
+    examples: Sequence[Example],
+    start: ModelFolder | None,
+    tower: torch.nn.Module | None,
+    device: str,
+) -> Model:
+    torch.manual_seed(recipe.train.seed)
+    if start is not None:
+        model = Model(recipe, device, words=start.read_words(), tower=tower)
+        model.network.load_trained_weights(start.read_weights())
+        return model
+    texts = (text for e in examples for text in (e.source.text, *e.targets.values()))
+    words = learn_words(texts, recipe) if recipe.scratch.network else []
+    model = Model(recipe, device, words=words, tower=tower)
+    if model.network.visual is not None and recipe.frames.standardize:
+        clips = (torch.tensor(e.source.frames.features) for e in examples if e.source.frames)
+        model.network.visual.standardize_like(clips)
+    return model
 
 
 def _identity(recipe: Recipe, examples: Sequence[Example], start: ModelFolder | None) -> str:
-    settings = recipe.model_dump(exclude={"train": {"minutes", "checkpoint_minutes"}})
-    data = [(e.id, e.source.text, len(e.source.frames or ()), e.targets) for e in examples]
+    settings = recipe.with_changes({"train.minutes": None}).outcome_settings()
+    data = [
+        fingerprint(e.id, e.source.text, len(e.source.frames or ()), e.targets) for e in examples
+    ]
     return fingerprint(settings, data, start and start.info.revision)
-
-
-def _fit_to_records(recipe: Recipe, records: Sequence[Record], start: ModelFolder | None) -> Recipe:
-    """Record the frame encoder, and drop the targets that the model will never see."""
-    if start is not None:
-        if (recipe.frames.encoder, recipe.backbone.name) != (
-            start.recipe.frames.encoder,
-            start.recipe.backbone.name,
-        ):
-            raise UsageError(
-                f"{start.name}: was trained with another backbone or encoder. Keep its own."
-            )
-        return recipe
-    taught = [t for t in recipe.text.targets if any(getattr(record, t) for record in records)]
-    recipe = recipe.with_changes({"text.targets": taught})
-    if not recipe.has_vision:
-        return recipe
-    if from_file := next((record for record in records if record.features), None):
-        width = open_features(from_file, None).shape[1]
-        return recipe.with_changes({"frames.encoder": FEATURE_FILES, "frames.width": width})
-    if not any(record.video or record.frames for record in records):
-        _log.info(
-            "No training record has a video, frames or features: the model will read text alone"
-        )
-        return recipe.with_changes({"fusion.layers": []})
-    encoder = FrameEncoder(recipe.frames.encoder, recipe.frames.revision)
-    found = encoder.snapshot
-    return recipe.with_changes(
-        {
-            "frames.encoder": found.name,
-            "frames.revision": found.revision,
-            "frames.width": encoder.width,
-        }
-    )
-
-
-def _initialize(model: Model, training: Sequence[Example], start: ModelFolder | None) -> None:
-    if start is not None:
-        model.network.load_trained_weights(start.read_weights())
-    elif model.network.visual is not None and model.recipe.frames.standardize:
-        clips = [example.source.frames.features for example in training if example.source.frames]
-        if clips:
-            model.network.visual.standardize_like(torch.from_numpy(np.concatenate(clips)))

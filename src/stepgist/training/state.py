@@ -42,19 +42,16 @@ class RunState(BaseModel):
 
 
 def save_checkpoint(folder: Path, state: RunState, **tensors: Any) -> None:
-    random = {"cpu": torch.get_rng_state(), "cuda": torch.cuda.get_rng_state_all()}
     with atomic_path(folder / CHECKPOINT) as scratch, scratch.open("wb") as file:
-        torch.save({"state": state.model_dump(), "random": random, **tensors}, file)
+        torch.save({"state": state.model_dump(), **tensors}, file)
 
 
-def restore_checkpoint(folder: Path) -> tuple[RunState, dict[str, Any]]:
-    """Set the random generators as they were, and return the rest."""
+def read_checkpoint(folder: Path) -> tuple[RunState, dict[str, Any]] | None:
     path = folder / CHECKPOINT
+    if not path.exists():
+        return None
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
     except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
         raise ModelError(f"{path}: is damaged. Delete it to train from the start.") from None
-    random = saved.pop("random")
-    torch.set_rng_state(random["cpu"])
-    torch.cuda.set_rng_state_all(random["cuda"][: torch.cuda.device_count()])
     return RunState.model_validate(saved.pop("state")), saved

@@ -49,6 +49,8 @@ def _attend(
     # A record's beams become further queries against its one source.
     query = torch.unflatten(query, 0, (-1, beams)).transpose(1, 2).flatten(2, 3)
     mask = None if mask is None else mask[::beams, :, :1]
+    # T5 passes a bias for the source too, but it is zero.
+    options.pop("position_bias", None)
     output, _ = sdpa_attention_forward(module, query, key, value, mask, **options)
     return output.reshape(rows, length, heads, width), None
 

@@ -1,0 +1,1 @@
+"""Turns published data sets, as they lie on disk, into manifests."""

@@ -1,0 +1,1 @@
+"""Drafts summaries for records that have none, for people to correct."""

@@ -1,0 +1,1 @@
+"""BART and T5, with frames fused into their encoders."""

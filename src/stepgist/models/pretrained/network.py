@@ -1,0 +1,125 @@
+"""A pretrained encoder-decoder with frames fused into chosen encoder layers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from torch import nn
+from torch.nn.functional import cross_entropy
+from transformers import AutoConfig
+
+from stepgist.errors import ModelError, UsageError
+from stepgist.hub import Snapshot
+from stepgist.models.batch import Loss, Sources, Stream, Targets
+from stepgist.models.decoding import Search
+from stepgist.models.fusion import FUSIONS, Site
+from stepgist.models.network import Network
+from stepgist.models.pretrained.backbone import Backbone
+from stepgist.models.pretrained.bart import Bart
+from stepgist.models.pretrained.distillation import Distillation
+from stepgist.models.pretrained.t5 import T5
+from stepgist.models.visual import VISUALS
+from stepgist.settings import FusionSettings, Recipe
+
+_BACKBONES: dict[str, type[Backbone]] = {"bart": Bart, "t5": T5}
+
+
+class FusedNetwork(Network):
+    """ClipSum, SWVR, VG-BART and VG-T5, and the backbone alone when no layer is fused."""
+
+    def __init__(self, recipe: Recipe, pretrained: Snapshot) -> None:
+        super().__init__(recipe)
+        config = fitting_config(recipe, pretrained)
+        self.backbone = _BACKBONES[config.model_type](pretrained, config, recipe.backbone.dropout)
+        if recipe.lora.rank:
+            first = min(recipe.fusion.layers, default=self.backbone.depth)
+            self.backbone.add_lora(recipe.lora, first)
+        if recipe.train.activation_checkpointing:
+            self.backbone.stock.activation_checkpointing_enable({"use_reentrant": False})
+        self.visual, self.distillation, self.fusions = None, None, nn.ModuleDict()
+        if recipe.has_vision:
+            self.visual = VISUALS[recipe.temporal.kind](recipe, self.backbone.width)
+            widths = (self.backbone.width, self.visual.width)
+            for layer in recipe.fusion.layers:
+                self.fusions[str(layer)] = FUSIONS[recipe.fusion.kind](
+                    *widths, _fusion_settings(recipe, layer)
+                )
+            if recipe.distillation.layers:
+                self.distillation = Distillation(*widths, recipe.distillation)
+
+    def encode(self, sources: Sources) -> tuple[Stream, dict[int, Stream]]:
+        """The text after the last layer, and the visual stream after each."""
+        text = Stream(self.backbone.embed(sources.tokens), sources.token_mask)
+        vision = None if self.visual is None else self.checkpointed(self.visual, sources)
+        options, visions = self.backbone.attention_options(text), {}
+        for layer in range(1, self.backbone.depth + 1):
+            text, vision = self.checkpointed(self._layer, layer, text, vision, options)
+            if vision is not None:
+                visions[layer] = vision
+        return text, visions
+
+    def _layer(
+        self, layer: int, text: Stream, vision: Stream | None, options: dict[str, Any]
+    ) -> tuple[Stream, Stream | None]:
+        if self.visual is not None and vision is not None:
+            vision = self.visual.beside(layer, vision)
+        text = text._replace(states=self.backbone.attend(layer, text.states, options))
+        text, vision = self._fuse(layer, "after-attention", text, vision)
+        text = text._replace(states=self.backbone.feed_forward(layer, text.states))
+        return self._fuse(layer, "after-layer", text, vision)
+
+    def _fuse(
+        self, layer: int, site: Site, text: Stream, vision: Stream | None
+    ) -> tuple[Stream, Stream | None]:
+        if str(layer) in self.fusions and self.fusions[str(layer)].site == site:
+            text, vision = self.fusions[str(layer)](text, vision)
+        return text, vision
+
+    def forward(self, sources: Sources, targets: Targets) -> Loss:
+        text, visions = self.encode(sources)
+        states = self.backbone.decode(text, targets)
+        logits = self.backbone.logits(states[targets.labelled])
+        loss = cross_entropy(logits, targets.labels[targets.labelled], reduction="sum")
+        if self.distillation is None:
+            return Loss(loss)
+        return Loss(loss, self.distillation(visions, Stream(states, targets.labelled)))
+
+    def searcher(self, sources: Sources) -> Search:
+        return self.backbone.searcher(self.encode(sources)[0])
+
+    def new_parameters(self) -> Iterator[nn.Parameter]:
+        yield from self.fusions.parameters()
+        if self.visual is not None:
+            yield from self.visual.new_parameters()
+        if self.distillation is not None:
+            yield from self.distillation.parameters()
+
+    def finish_training(self) -> None:
+        self.backbone.merge_lora()
+
+
+def _fusion_settings(recipe: Recipe, layer: int) -> FusionSettings:
+    """Leaves out an update of the visual stream that nothing would read."""
+    is_read = layer < max(recipe.fusion.layers) or layer <= max(recipe.distillation.layers or [0])
+    if recipe.fusion.direction == "two-way" and not is_read:
+        return recipe.fusion.model_copy(update={"direction": "one-way"})
+    return recipe.fusion
+
+
+def fitting_config(recipe: Recipe, pretrained: Snapshot) -> Any:
+    """The backbone's config, if the recipe fits it. No weights are read."""
+    config = AutoConfig.from_pretrained(pretrained.folder, trust_remote_code=False)
+    name, text, depth = pretrained.name, recipe.text, getattr(config, "num_hidden_layers", 0)
+    if config.model_type not in _BACKBONES:
+        raise ModelError(f"{name}: is a {config.model_type} model. Name a BART or T5 model.")
+    if recipe.fusion.kind not in FUSIONS:
+        raise UsageError(f"fusion.kind must be one of: {', '.join(FUSIONS)}.")
+    for key, section in (("fusion", recipe.fusion), ("distillation", recipe.distillation)):
+        if recipe.has_vision and max(section.layers, default=0) > depth:
+            raise UsageError(f"{key}.layers must lie within 1 to {depth} for {name}.")
+    # T5's positions are relative, and have no end.
+    limit = getattr(config, "max_position_embeddings", None)
+    if limit and max(text.source_tokens, len(text.targets) * text.target_tokens) > limit:
+        raise UsageError(
+            f"{name} takes {limit} tokens a side. Lower text.source_tokens or text.target_tokens."
+        )
+    return config

@@ -1,0 +1,1 @@
+"""The baselines that are trained from scratch, on a vocabulary of words."""

@@ -1,0 +1,1 @@
+"""Frame encoders: they turn pictures or short clips into features."""

@@ -1,0 +1,140 @@
+"""Encoders of single pictures: CLIP, SigLIP, ResNet, and a ViT that was never trained."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+import transformers
+from PIL.Image import Image
+from torch import Tensor, nn
+
+from stepgist.errors import ModelError
+from stepgist.hub import locate, quiet_loading
+from stepgist.perception.encoders.base import FrameEncoder
+
+RANDOM_VIT = "random-vit"
+
+
+class _Family(NamedTuple):
+    model: str
+    processor: str
+    output: str
+    width: Callable[[Any], int]
+    unit_length: bool = True
+
+
+_FAMILIES = {
+    "clip": _Family(
+        "CLIPVisionModelWithProjection",
+        "CLIPImageProcessorPil",
+        "image_embeds",
+        lambda c: c.projection_dim,
+    ),
+    "siglip": _Family(
+        "SiglipVisionModel",
+        "SiglipImageProcessorPil",
+        "pooler_output",
+        lambda c: c.vision_config.hidden_size,
+    ),
+    "resnet": _Family(
+        "ResNetModel",
+        "ConvNextImageProcessorPil",
+        "pooler_output",
+        lambda c: c.hidden_sizes[-1],
+        unit_length=False,
+    ),
+}
+
+
+class _Tower(nn.Module):
+    """Scales the pixels itself, so that fine-tuning can keep them on disk as bytes."""
+
+    def __init__(self, stock: nn.Module, processor: Any, family: _Family) -> None:
+        super().__init__()
+        self.stock, self._family = stock, family
+        self._scale = processor.rescale_factor if processor.do_rescale else 1
+        self._mean: Any = processor.image_mean if processor.do_normalize else 0
+        self._deviation: Any = processor.image_std if processor.do_normalize else 1
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        scaled = pixels.float() * self._scale
+        mean, deviation = (
+            scaled.new_tensor(v).view(-1, 1, 1) for v in (self._mean, self._deviation)
+        )
+        output = self.stock(pixel_values=(scaled - mean) / deviation)
+        features: Tensor = output[self._family.output].flatten(1)
+        return nn.functional.normalize(features) if self._family.unit_length else features
+
+    def train(self, mode: bool = True) -> Self:
+        """Never in training mode: batch statistics would tie a record to its batch."""
+        return super().train(False)
+
+
+class PictureEncoder(FrameEncoder):
+    """The vision tower of a pretrained model, with that model's own preprocessing."""
+
+    @quiet_loading()
+    def __init__(self, name: str, revision: str | None, device: str) -> None:
+        found = locate(name, revision)
+        self.name, self.revision, self._folder = found.name, found.revision, found.folder
+        self.device = device
+        self._config = transformers.AutoConfig.from_pretrained(
+            found.folder, trust_remote_code=False
+        )
+        if self._config.model_type not in _FAMILIES:
+            raise ModelError(
+                f"{name}: a {self._config.model_type} model is no frame encoder. "
+                "Name a CLIP, SigLIP or ResNet model."
+            )
+        self._family = _FAMILIES[self._config.model_type]
+        self.width = self._family.width(self._config)
+
+    @cached_property
+    def _processor(self) -> Any:
+        return getattr(transformers, self._family.processor).from_pretrained(self._folder)
+
+    @quiet_loading()
+    def _load(self) -> Any:
+        config = getattr(self._config, "vision_config", self._config)
+        # CLIP keeps its projection's width outside the vision config.
+        config.projection_dim = self.width
+        model = getattr(transformers, self._family.model)
+        return model.from_pretrained(self._folder, config=config, dtype=torch.float32)
+
+    @cached_property
+    def tower(self) -> nn.Module:
+        return _Tower(self._load(), self._processor, self._family).to(self.device).eval()
+
+    def inputs(self, pictures: Iterable[Image]) -> Iterator[np.ndarray]:
+        for picture in pictures:
+            sized = self._processor(images=picture, do_rescale=False, do_normalize=False)
+            yield np.asarray(sized.pixel_values[0], np.uint8)
+
+
+class RandomVit(PictureEncoder):
+    """ViT-B/32 with seeded weights: the control for what a vision model's training adds."""
+
+    def __init__(self, device: str) -> None:
+        self.name, self.revision, self.device = RANDOM_VIT, "seed-0", device
+        self._family, self.width = _FAMILIES["clip"], 512
+
+    @cached_property
+    def _processor(self) -> Any:
+        return transformers.CLIPImageProcessorPil()
+
+    @torch.no_grad()
+    def _load(self) -> Any:
+        with torch.random.fork_rng(devices=[]):
+            model = transformers.CLIPVisionModelWithProjection(transformers.CLIPVisionConfig())
+        # Saved models need these very weights, and only NumPy's old generator never changes.
+        random = np.random.RandomState(0)
+        for name, weight in sorted(model.named_parameters()):
+            if name.endswith("bias"):
+                weight.zero_()
+            elif "norm" in name:
+                weight.fill_(1)
+            else:
+                weight.copy_(torch.from_numpy(random.normal(0, 0.02, weight.shape)))
+        return model

@@ -1,0 +1,76 @@
+"""One optimiser step, the same whether one process takes it or many."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from stepgist.datasets.batching import Batch
+from stepgist.errors import UsageError
+from stepgist.models.batch import Targets
+from stepgist.models.model import Model
+from stepgist.training.optimization import make_optimizer
+from stepgist.training.team import Team
+
+
+class StepResult(NamedTuple):
+    """`cross_entropy` is summed over `labels` tokens, and `auxiliary` is a mean over records."""
+
+    cross_entropy: float
+    labels: int
+    auxiliary: float
+    gradient_norm: float
+
+
+class Stepper:
+    def __init__(self, model: Model, team: Team) -> None:
+        self._codec, self._settings, self._team = model.codec, model.recipe.train, team
+        self._network, self.optimizer = team.accelerator.prepare(
+            model.network, make_optimizer(model.network, self._settings)
+        )
+
+    def step(self, batches: Sequence[Batch], number: int, rate_factor: float) -> StepResult:
+        team = self._team
+        # Seeded anew, so that a resumed run drops out what an unbroken one does.
+        torch.manual_seed(
+            np.random.default_rng([self._settings.seed, number, team.rank]).integers(2**63)
+        )
+        # Means over the whole step make accumulation and processes equal to one large batch.
+        labels = sum(self._targets(batch).label_count() for batch in batches)
+        records = sum(map(len, batches))
+        own = team.share_batches(batches)
+        # A process without examples still has to take part in the exchange of gradients.
+        work, weight = (own, 1) if own else ([batches[0][:1]], 0)
+        sums = np.zeros(2)
+        self._network.train()
+        for place, batch in enumerate(work, 1):
+            with team.accumulating(self._network, more=place < len(work)):
+                with self._precision():
+                    sources = self._codec.sources([example.source for example in batch])
+                    cross_entropy, auxiliary = self._network(sources, self._targets(batch))
+                # The exchange averages over processes, where a sum is wanted.
+                loss = (cross_entropy / labels + auxiliary / records) * weight * team.size
+                team.accelerator.backward(loss)
+            sums += [weight * torch.as_tensor(part).item() for part in (cross_entropy, auxiliary)]
+        total, extra = np.sum(team.gather([sums]), axis=0).tolist()
+        if not math.isfinite(total + extra):
+            raise UsageError(
+                f"The loss is not finite at step {number + 1}. Lower train.lr and train.new_lr."
+            )
+        norm = team.accelerator.clip_grad_norm_(
+            self._network.parameters(), self._settings.clip_norm
+        )
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate_factor * group["peak_lr"]
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return StepResult(total, labels, extra / records, float(norm))
+
+    def _targets(self, batch: Batch) -> Targets:
+        return self._codec.targets([e.source for e in batch], [e.targets for e in batch])
+
+    def _precision(self) -> torch.autocast:
+        kind = torch.device(self._team.device).type
+        return torch.autocast(kind, torch.bfloat16, self._settings.precision == "bfloat16")
