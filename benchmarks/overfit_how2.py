@@ -45,7 +45,7 @@ def main():
             manifest, model = Path(scratch, "videos.jsonl"), Path(scratch, "model")
             write_manifest(manifest, rows)
             stepgist.train([manifest], model, preset=preset, settings=SETTINGS)
-            found = stepgist.evaluate([manifest], model, split="validation")
+            found = stepgist.evaluate([manifest], model, split="validation", metrics=["rouge2"])
         written = found.predictions
         exact = sum(written[f"{row['id']} 0"] == row["summary"] for row in videos)
         print(f"{preset}: ROUGE-2 {found.scores['rouge2']:.1f}, {exact} of {len(videos)} exact")

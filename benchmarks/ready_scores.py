@@ -6,7 +6,6 @@ DATA holds howto/, youcook2/ and videos/. All checks together take about 40 minu
 """
 
 import argparse
-import json
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
@@ -16,13 +15,12 @@ import numpy as np
 from stepgist.datasets.examples import choose_frames
 from stepgist.datasets.loading import load_examples
 from stepgist.datasets.manifest import read_manifests
-from stepgist.evaluation.scoring import score_summaries
+from stepgist.evaluation.files import save_predictions
 from stepgist.media.container import probe
 from stepgist.metrics.rouge import rouge
 from stepgist.models.folder import open_folder
 from stepgist.models.model import Model
 from stepgist.perception.perceiver import Perceiver
-from stepgist.storage import write_text
 
 FRAME_CHOICES = ("true", "swapped", "none")
 # Animation, live action and two screen recordings: none is like the training frames.
@@ -57,12 +55,12 @@ class Checks:
 
     def score(self, name, examples):
         """Prints the means, and returns each record's ROUGE-1."""
-        scores, summaries = score_summaries(self.model, examples)
+        summaries = [d.summary for d in self.model.write([e.source for e in examples], ["summary"])]
+        scores = rouge(summaries, [e.targets["summary"] for e in examples])
         print(name, len(examples), {key: round(value, 2) for key, value in scores.items()})
         pairs = list(zip(examples, summaries, strict=True))
         if self.predictions:
-            rows = (json.dumps({"id": e.id, "summary": summary}) + "\n" for e, summary in pairs)
-            write_text(self.predictions / f"{name}.jsonl", "".join(rows))
+            save_predictions(self.predictions / f"{name}.jsonl", {e.id: s for e, s in pairs})
         return [rouge([summary], [e.targets["summary"]])["rouge1"] for e, summary in pairs]
 
     def howto(self):

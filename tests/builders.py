@@ -20,7 +20,7 @@ SPEECH = "Today we paint the fence. Sand the old wood first, then wipe off the d
 WORDS = "Title: Summary: Steps: Paint it red green blue then. Sand it; Wipe it"
 
 
-def save_bart(folder):
+def save_bart(folder, layers=2):
     learned = ByteLevelBPETokenizer()
     learned.train_from_iterator(
         [SPEECH, WORDS, f" {WORDS}"],
@@ -32,7 +32,7 @@ def save_bart(folder):
     merges = [tuple(pair) for pair in bpe["merges"]]
     transformers.BartTokenizer(vocab=bpe["vocab"], merges=merges).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
+    sizes = {"layers": layers, "attention_heads": 2, "ffn_dim": 64}
     config = transformers.BartConfig(
         vocab_size=len(bpe["vocab"]),
         d_model=32,
@@ -50,13 +50,13 @@ def save_bart(folder):
     return folder
 
 
-def save_t5(folder):
+def save_t5(folder, layers=2):
     pieces = sorted({f"▁{word}" for word in f"{SPEECH} {WORDS}".replace(".", " ").split()})
     symbols = ["<pad>", "</s>", "<unk>", "▁", *pieces, *sorted(set(SPEECH + WORDS) - {" "})]
     vocabulary = [(symbol, -1.0) for symbol in symbols]
     transformers.T5Tokenizer(vocab=vocabulary, extra_ids=0).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
+    sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": layers, "num_heads": 2}
     config = transformers.T5Config(vocab_size=len(symbols), decoder_start_token_id=0, **sizes)
     transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
     return folder

@@ -19,6 +19,7 @@ from hypothesis import settings
 
 import stepgist
 from stepgist.cli.main import main
+from stepgist.metrics import meteor
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -38,6 +39,15 @@ def _threads(request):
     torch.set_num_threads(usual if request.node.get_closest_marker("real_weights") else 1)
     yield
     torch.set_num_threads(usual)
+
+
+@pytest.fixture(autouse=True)
+def _java(request, monkeypatch):
+    """METEOR takes seconds to start, so it is there only for the tests that are about it."""
+    if not request.node.get_closest_marker("java"):
+        monkeypatch.setattr(meteor, "what_is_missing", lambda: "Java")
+    elif missing := meteor.what_is_missing():
+        pytest.skip(f"METEOR needs {missing}")
 
 
 @pytest.fixture

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from stepgist.api import load, summarize
     from stepgist.datasets.extraction import extract
     from stepgist.evaluation.run import evaluate
+    from stepgist.experiments.run import compare
     from stepgist.labelling.run import label
+    from stepgist.metrics.scores import score
     from stepgist.summarizing.summarizer import Summarizer
     from stepgist.training.run import train
 
@@ -26,10 +28,12 @@ __all__ = [
     "Summary",
     "Transcript",
     "UsageError",
+    "compare",
     "evaluate",
     "extract",
     "label",
     "load",
+    "score",
     "summarize",
     "train",
 ]
@@ -37,10 +41,12 @@ __all__ = [
 # These import torch, which takes seconds, so they wait until they are used.
 _HEAVY = {
     "Summarizer": "stepgist.summarizing.summarizer",
+    "compare": "stepgist.experiments.run",
     "evaluate": "stepgist.evaluation.run",
     "extract": "stepgist.datasets.extraction",
     "label": "stepgist.labelling.run",
     "load": "stepgist.api",
+    "score": "stepgist.metrics.scores",
     "summarize": "stepgist.api",
     "train": "stepgist.training.run",
 }

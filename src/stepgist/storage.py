@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -33,6 +33,10 @@ def atomic_path(target: Path) -> Iterator[Path]:
 def write_text(target: Path, text: str) -> None:
     with atomic_path(target) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def write_json_lines(target: Path, rows: Iterable[object]) -> None:
+    write_text(target, "".join(json.dumps(row) + "\n" for row in rows))
 
 
 def content_hash(path: Path) -> str:

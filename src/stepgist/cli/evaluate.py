@@ -1,15 +1,23 @@
 """`stepgist evaluate`"""
 
-import json
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from stepgist.cli.messages import say
-from stepgist.cli.options import Assignments, Device, Manifests, ModelName, SpeechModel
+from stepgist.cli.options import (
+    Assignments,
+    Device,
+    Manifests,
+    Metrics,
+    ModelName,
+    Rouge,
+    ScoreFormat,
+    SpeechModel,
+)
+from stepgist.cli.score import print_scores
 from stepgist.settings import DEFAULT_SPEECH_MODEL, parse_changes
-from stepgist.storage import write_text
 
 
 def evaluate(
@@ -24,9 +32,9 @@ def evaluate(
             help="swapped gives each record another's frames, to show if the model looks."
         ),
     ] = "true",
-    form: Annotated[
-        Literal["text", "json"], typer.Option("--format", help="How to print.")
-    ] = "text",
+    rouge: Rouge = "default",
+    metrics: Metrics = None,
+    form: ScoreFormat = "text",
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the summaries here, as JSON Lines.")
     ] = None,
@@ -34,10 +42,8 @@ def evaluate(
     speech_model: SpeechModel = DEFAULT_SPEECH_MODEL,
     device: Device = "auto",
 ) -> None:
-    """Score a model's summaries with ROUGE."""
+    """Score a model's summaries, with 95% intervals."""
     settings = parse_changes(assignments or [])
-    if predictions and predictions.resolve() in [manifest.resolve() for manifest in manifests]:
-        raise typer.BadParameter("it would overwrite a manifest.", param_hint="--predictions")
 
     from stepgist.evaluation import run
 
@@ -46,18 +52,13 @@ def evaluate(
         model,
         split=split,
         frames=frames,
+        rouge=rouge,
+        metrics=metrics.split(",") if metrics else None,
+        predictions=predictions,
         settings=settings,
         speech_model=speech_model,
         device=device,
     )
     if result.cut:
         say(f"{result.cut} of {result.records} transcripts were read only up to the model's window")
-    if form == "json":
-        print(json.dumps(result.scores | result.model_dump(exclude={"scores", "predictions"})))
-    else:
-        print(f"{result.records} {split} records, frames: {frames}")
-        for name, score in result.scores.items():
-            print(f"{name}  {score:.2f}")
-    if predictions:
-        rows = [{"id": name, "summary": summary} for name, summary in result.predictions.items()]
-        write_text(predictions, "".join(json.dumps(row) + "\n" for row in rows))
+    print_scores(result, form, f"{result.records} {split} records, frames: {frames}")

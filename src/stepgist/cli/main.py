@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from stepgist.cli import evaluate, extract, import_data, label, presets, summarize, train
+from stepgist.cli import (
+    compare,
+    evaluate,
+    extract,
+    import_data,
+    label,
+    presets,
+    score,
+    summarize,
+    train,
+)
 from stepgist.cli.messages import say, set_up_messages
 from stepgist.errors import StepgistError, UsageError
 
@@ -18,7 +28,15 @@ app = typer.Typer(
 )
 app.command()(summarize.summarize)
 app.command("import")(import_data.import_data)
-for command in (label.label, extract.extract, presets.presets, train.train, evaluate.evaluate):
+for command in (
+    label.label,
+    extract.extract,
+    presets.presets,
+    train.train,
+    evaluate.evaluate,
+    score.score,
+    compare.compare,
+):
     app.command()(command)
 
 

@@ -1,9 +1,11 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+
+from stepgist.metrics.names import LABELS, RougePreset
 
 Manifests = Annotated[
     list[Path],
@@ -28,3 +30,12 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated."),
 ]
+Rouge = Annotated[
+    RougePreset,
+    typer.Option(help="how2 scores tokenised text as it is given, as How2's published tables do."),
+]
+Metrics = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help=f"Some of these, joined by commas: {', '.join(LABELS)}."),
+]
+ScoreFormat = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print.")]

@@ -58,6 +58,10 @@ def is_manifest(path: Path) -> bool:
     return path.name.lower().endswith(MANIFEST_SUFFIXES)
 
 
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in _TABLE_SUFFIXES
+
+
 def read_manifests(paths: Sequence[Path]) -> list[Record]:
     return [record for record, _ in _read(paths)]
 
@@ -74,9 +78,10 @@ def _read(paths: Sequence[Path]) -> Iterator[tuple[Record, dict[str, Any]]]:
     places: dict[str, str] = {}
     for path in paths:
         before = len(places)
-        is_table = path.suffix.lower() in _TABLE_SUFFIXES
         rows = (
-            read_table(path, list(Record.model_fields), _CONTENT) if is_table else json_rows(path)
+            read_table(path, list(Record.model_fields), _CONTENT)
+            if is_table(path)
+            else json_rows(path)
         )
         for line, row in rows:
             record = _record(row, path, f"{path}, line {line}")

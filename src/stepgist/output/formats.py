@@ -38,16 +38,18 @@ def _wrap(text: str, label: str = "") -> str:
 
 def as_markdown(result: Summary) -> str:
     blocks = [
-        f"# {_escape(result.title or result.id)}",
-        _escape(result.summary or _NO_SUMMARY),
-        "\n".join(f"{number}. {_escape(step.text)}" for number, step in enumerate(result.steps, 1)),
-        *(f"> {_escape(warning.message)}" for warning in result.warnings),
-        f"Source: {_escape(result.id)}",
+        f"# {escape_markdown(result.title or result.id)}",
+        escape_markdown(result.summary or _NO_SUMMARY),
+        "\n".join(
+            f"{number}. {escape_markdown(step.text)}" for number, step in enumerate(result.steps, 1)
+        ),
+        *(f"> {escape_markdown(warning.message)}" for warning in result.warnings),
+        f"Source: {escape_markdown(result.id)}",
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _escape(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(text).strip())
 
 

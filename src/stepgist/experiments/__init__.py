@@ -1,0 +1,1 @@
+"""Trains and compares the systems that an experiment file names."""
