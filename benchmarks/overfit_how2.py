@@ -14,17 +14,18 @@ import stepgist
 from stepgist.datasets.importers.how2 import import_how2
 from stepgist.datasets.writing import write_manifest
 
-# The architecture is the preset's. Only the optimiser is hurried.
+# The architecture is the preset's. The optimiser is hurried, and the transcripts are cut short.
 SETTINGS = {
     "backbone.dropout": 0,
+    "text.source_tokens": 48,
     "train.batch_size": 2,
     "train.accumulation": 1,
     "train.lr": 1e-4,
     "train.schedule": "linear",
-    "train.warmup_steps": 4,
+    "train.warmup_steps": 10,
     "train.epochs": 1,
 }
-PASSES = 12
+PASSES = 50
 
 
 def main():

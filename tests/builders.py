@@ -12,7 +12,7 @@ from tokenizers import ByteLevelBPETokenizer
 from stepgist.models.model import Model
 from stepgist.models.presets import preset
 from stepgist.models.scratch.words import learn_words
-from stepgist.records import Frames
+from stepgist.records import Frames, Segment, Summary
 from stepgist.settings import Recipe
 
 COLOURS = {"red": (220, 20, 20), "green": (20, 220, 20), "blue": (20, 20, 220)}
@@ -145,6 +145,22 @@ def loss_of(model, sources, records):
 
 def tiny_recipe(bart, **changes):
     return Recipe().with_changes(tiny_settings(bart, **{"frames__width": 8} | changes))
+
+
+def result(**fields):
+    return Summary(**{"source": "a", "id": "a", "model": {"name": "m", "revision": "1"}} | fields)
+
+
+def timed(*texts, pace=2.5):
+    """Texts spoken without a pause, as cues of ten words, and the time at which each starts."""
+    words = " ".join(texts).split()
+    cues = [
+        Segment(
+            start=n / pace, end=min(n + 10, len(words)) / pace, text=" ".join(words[n : n + 10])
+        )
+        for n in range(0, len(words), 10)
+    ]
+    return cues, np.cumsum([0, *(len(text.split()) for text in texts[:-1])]) / pace
 
 
 def write_manifest(path, rows):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pytest
 import torch
+from background import in_process
 from builders import (
     COLOURS,
     lesson,
@@ -19,6 +20,7 @@ from hypothesis import settings
 
 import stepgist
 from stepgist.cli.main import main
+from stepgist.library.isolation import Isolated
 from stepgist.metrics import meteor
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -126,7 +128,8 @@ class Finished(NamedTuple):
 
 @pytest.fixture
 def command(monkeypatch, capsys):
-    """Runs `stepgist` with the given arguments, in this process."""
+    """Runs `stepgist` with the given arguments, in this process. So does its worker."""
+    monkeypatch.setattr(Isolated, "__call__", in_process)
     log = logging.getLogger("stepgist")
     monkeypatch.setattr(log, "handlers", [])
     monkeypatch.setattr(log, "propagate", True)

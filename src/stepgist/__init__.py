@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from stepgist.errors import InputError, ModelError, StepgistError, UsageError
+from stepgist.errors import InputError, ModelError, StepgistError, StorageError, UsageError
 from stepgist.records import Chapter, Notice, Segment, Step, Summary, Transcript
 
 if TYPE_CHECKING:
     from stepgist.api import load, summarize
-    from stepgist.datasets.extraction import extract
     from stepgist.evaluation.run import evaluate
     from stepgist.experiments.run import compare
     from stepgist.labelling.run import label
+    from stepgist.library.extraction import extract
     from stepgist.metrics.scores import score
     from stepgist.summarizing.summarizer import Summarizer
     from stepgist.training.run import train
@@ -24,6 +24,7 @@ __all__ = [
     "Segment",
     "Step",
     "StepgistError",
+    "StorageError",
     "Summarizer",
     "Summary",
     "Transcript",
@@ -43,7 +44,7 @@ _HEAVY = {
     "Summarizer": "stepgist.summarizing.summarizer",
     "compare": "stepgist.experiments.run",
     "evaluate": "stepgist.evaluation.run",
-    "extract": "stepgist.datasets.extraction",
+    "extract": "stepgist.library.extraction",
     "label": "stepgist.labelling.run",
     "load": "stepgist.api",
     "score": "stepgist.metrics.scores",

@@ -1,9 +1,10 @@
 """The one-call way to a summary."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from stepgist.records import Summary
-from stepgist.settings import DEFAULT_SPEECH_MODEL
+from stepgist.settings import DEFAULT_SPEECH_MODEL, Length
 from stepgist.summarizing.summarizer import Summarizer
 
 
@@ -23,6 +24,8 @@ def summarize(
     *,
     transcript: str | Path | None = None,
     language: str | None = None,
+    length: Length = "normal",
+    glossary: Sequence[str] = (),
     model: str | Path = "ready",
     speech_model: str = DEFAULT_SPEECH_MODEL,
     device: str = "auto",
@@ -30,4 +33,6 @@ def summarize(
 ) -> Summary:
     """Summarize a video, audio, subtitle or text file. Raises `StepgistError` if that fails."""
     summarizer = load(model, speech_model=speech_model, device=device, cache=cache)
-    return summarizer.summarize(source, transcript=transcript, language=language)
+    return summarizer.summarize(
+        source, transcript=transcript, language=language, length=length, glossary=glossary
+    )

@@ -24,6 +24,12 @@ class ModelError(StepgistError):
     code = "model-unavailable"
 
 
+class StorageError(StepgistError):
+    """A result or a cache entry cannot be written, as on a full disk."""
+
+    code = "unwritable"
+
+
 class UsageError(StepgistError):
     """A call or a setting is wrong."""
 

@@ -1,6 +1,7 @@
 """Progress with time left, on standard error. Silent unless the `stepgist` logger is at INFO."""
 
 import logging
+import re
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,16 @@ T = TypeVar("T")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _log = logging.getLogger("stepgist")
 _SECONDS_BETWEEN_LINES = 60
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """`text` without the characters that a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def time_left(began: float, done: float, remaining: float) -> str:
+    return f"{timedelta(seconds=round((time.monotonic() - began) * remaining / done))} left"
 
 
 @contextmanager
@@ -37,8 +48,8 @@ def meter(label: str, start: float = 0) -> Iterator[Callable[..., None]]:
         nonlocal last_line
         now = time.monotonic()
         if done > start:
-            left = (now - began) * max(1 - done, 0) / (done - start)
-            note = ", ".join(filter(None, [note, f"{timedelta(seconds=round(left))} left"]))
+            left = time_left(began, done - start, max(1 - done, 0))
+            note = ", ".join(filter(None, [note, left]))
         bar.update(task, completed=done, note=note)
         if not drawn and now - last_line >= _SECONDS_BETWEEN_LINES:
             _log.info("%s: %.0f%%, %s", label, 100 * done, note)

@@ -51,6 +51,7 @@ class Step(_Value):
     text: str
     evidence: str | None = None
     frame: str | None = None
+    frame_time: float | None = None
 
 
 class Chapter(_Value):
@@ -77,6 +78,7 @@ class Summary(_Value):
     duration: float | None = None
     title: str | None = None
     summary: str | None = None
+    thumbnail: str | None = None
     steps: list[Step] = []
     chapters: list[Chapter] = []
     transcript: Transcript = Transcript()

@@ -22,6 +22,7 @@ from pydantic import (
 from stepgist.errors import UsageError
 
 Target = Literal["title", "summary", "steps"]
+Length = Literal["short", "normal", "long"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Layers = Annotated[
     tuple[PositiveInt, ...], BeforeValidator(lambda v: (v,) if isinstance(v, int) else v)

@@ -3,36 +3,80 @@
 import hashlib
 import json
 import os
+import platform
+import re
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 import platformdirs
+import psutil
+
+from stepgist.errors import StorageError
 
 T = TypeVar("T")
+
+
+# A scratch file names the machine and the process that are writing it.
+_MACHINE = hashlib.sha256(platform.node().encode()).hexdigest()[:8]
+_SCRATCH = re.compile(r"\.partial-([0-9a-f]{8})-(\d+)-[0-9a-f]{32}")
+_DAY_SECONDS = 86_400
+CACHE_KINDS = ("transcripts", "features", "pixels", "speech-models")
+_ENTRY = re.compile(r"[0-9a-f]{40,64}(\.json|\.npy|\.lock)?")
 
 
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `target` only once it is written whole."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    scratch = target.with_name(
+        f".partial-{_MACHINE}-{os.getpid()}-{uuid.uuid4().hex}{target.suffix}"
+    )
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
+    except OSError as error:
+        raise StorageError(
+            f"{target}: cannot be written ({error.strerror or error}). "
+            "Free some disk space or check the permissions, and run the command again."
+        ) from None
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def sweep(folder: Path) -> None:
+    """Delete the scratch files that killed processes left below `folder`."""
+    for parent, _, names in os.walk(folder):
+        for found in filter(None, map(_SCRATCH.match, names)):
+            path = Path(parent, found.string)
+            with suppress(OSError):
+                is_orphan = found[1] == _MACHINE and not _is_running(int(found[2]))
+                if is_orphan or time.time() - path.stat().st_mtime > _DAY_SECONDS:
+                    path.unlink()
+
+
+def _is_running(process: int) -> bool:
+    try:
+        return bool(psutil.Process(process).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def write_bytes(target: Path, data: bytes) -> None:
+    with atomic_path(target) as scratch:
+        scratch.write_bytes(data)
 
 
 def write_text(target: Path, text: str) -> None:
-    with atomic_path(target) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_bytes(target, text.encode())
 
 
 def write_json_lines(target: Path, rows: Iterable[object]) -> None:
@@ -57,6 +101,23 @@ def fingerprint(*parts: object) -> str:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("STEPGIST_CACHE") or platformdirs.user_cache_dir("stepgist"))
+
+
+def cache_entries(kind: str) -> list[Path]:
+    """Only files with names of ours, as the user may have named a folder that holds others."""
+    entries = [path for path in (cache_folder() / kind).glob("*") if _ENTRY.fullmatch(path.name)]
+    return [file for entry in entries for file in (entry, *entry.glob("*")) if file.is_file()]
+
+
+def clear_cache() -> None:
+    for kind in CACHE_KINDS:
+        sweep(cache_folder() / kind)
+        files = cache_entries(kind)
+        for file in files:
+            file.unlink(missing_ok=True)
+        for folder in {file.parent for file in files}:
+            with suppress(OSError):
+                folder.rmdir()
 
 
 @dataclass(frozen=True)

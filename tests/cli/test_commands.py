@@ -12,7 +12,7 @@ def test_summarize_prints_only_the_result(command, painter, tmp_path):
     run = command("summarize", lesson(tmp_path, "red"), "--model", painter)
     assert (run.status, run.out) == (
         0,
-        "Paint red\n\nPaint it red.\n\n  1. Sand it\n  2. Wipe it\n",
+        "Paint red\n\nPaint it red.\n\n  1. 0:00  Sand it\n  2. 0:01  Wipe it\n",
     )
     assert all(line.startswith("red.mp4: ") for line in run.err.splitlines())
 
@@ -85,3 +85,20 @@ def test_help_does_not_import_torch():
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "summarize" in run.stdout
     assert " torch\n" not in run.stderr
+
+
+def test_the_cache_is_shown_and_cleared_of_its_own_files_only(
+    command, painter, tmp_path, empty_cache
+):
+    command("summarize", lesson(tmp_path, "red"), "--model", painter)
+    (empty_cache / "features/mine.npy").write_text("mine")
+    assert command("cache").out.splitlines()[2].split()[:3] == ["features", "1", "files"]
+    assert command("cache", "clear").status == 0
+    assert [path.name for path in empty_cache.rglob("*.*")] == ["mine.npy"]
+
+
+@pytest.mark.real_weights
+def test_download_prepares_every_model(command, painter, bart, siglip, empty_cache):
+    run = command("download", "--model", painter, "--speech-model", "openai/whisper-tiny")
+    assert run.out.split() == [str(bart), str(siglip), "openai/whisper-tiny"]
+    assert len(list(empty_cache.glob("speech-models/*/model.bin"))) == 1

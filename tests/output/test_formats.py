@@ -1,19 +1,30 @@
 import json
 
 import pytest
+from builders import result
 
-from stepgist import Step, Summary
+from stepgist import Chapter, Step, Summary
 from stepgist.output.files import save_result
 from stepgist.output.formats import as_json, as_markdown, as_text
-
-
-def result(**fields):
-    return Summary(**{"source": "a", "id": "a", "model": {"name": "m", "revision": "1"}} | fields)
 
 
 def test_text():
     shown = as_text(result(title="Paint", summary="Paint it.", steps=[Step(text="Sand it")]))
     assert shown == "Paint\n\nPaint it.\n\n  1. Sand it"
+
+
+def test_steps_stand_under_their_chapters():
+    steps = [Step(start=5, text="Sand it"), Step(start=3700, text="Wipe it")]
+    chapters = [
+        Chapter(start=0, end=3700, title="Sanding", summary="Sand."),
+        Chapter(start=3700, end=4000, title=None, summary=None),
+    ]
+    long = result(summary="All.", steps=steps, chapters=chapters)
+    assert as_text(long) == (
+        "All.\n\n0:00 Sanding\nSand.\n\n  1. 0:05  Sand it\n\n"
+        "1:01:40 Part 2\n\n  2. 1:01:40  Wipe it"
+    )
+    assert "## 0:00 Sanding\n\nSand.\n\n1. 0:05 Sand it\n\n## 1:01:40" in as_markdown(long)
 
 
 def test_json_has_every_field_and_reads_back():
@@ -22,10 +33,11 @@ def test_json_has_every_field_and_reads_back():
     assert (
         list(json.loads(line))
         == (
-            "format source id model error warnings duration title summary steps chapters transcript"
+            "format source id model error warnings duration title summary thumbnail steps "
+            "chapters transcript"
         ).split()
     )
-    assert list(json.loads(line)["steps"][0]) == ["start", "end", "text", "evidence", "frame"]
+    assert list(json.loads(line)["steps"][0]) == "start end text evidence frame frame_time".split()
     assert Summary.model_validate_json(line) == written
 
 
@@ -36,7 +48,8 @@ def test_users_words_stay_text():
 
 
 @pytest.mark.parametrize(
-    "name", ["../up", "/etc/up", "a/../../up", "..", "..\\up", "week1/talk.mp4"]
+    "name",
+    ["../up", "/etc/up", "a/../../up", "..", "..\\up", "week1/talk.mp4", "é" * 200, ".stepgist/a"],
 )
 def test_results_stay_inside_the_output_folder(tmp_path, name):
     save_result(result(id=name), tmp_path / "out")

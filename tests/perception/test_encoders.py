@@ -35,6 +35,33 @@ def test_features_are_the_whole_models_unit_length_embeddings(tmp_path, family, 
     np.testing.assert_allclose(features(folder), output.image_embeds.detach(), atol=1e-5)
 
 
+@pytest.mark.real_weights
+def test_siglips_text_side_matches_words_to_pictures():
+    encoder = encoder_of("siglip")
+    pictures = [Image.new("RGB", (64, 64), colour) for colour in COLOURS.values()]
+    texts = encoder.encode_texts([f"A plain {colour} wall" for colour in COLOURS] + ["red " * 99])
+    assert (texts @ encoder.encode(encoder.inputs(pictures)).T).argmax(axis=1).tolist() == [
+        0,
+        1,
+        2,
+        0,
+    ]
+
+
+def test_clips_text_side_is_the_whole_models(tmp_path):
+    folder = save_encoder(tmp_path, "clip")
+    assert encoder_of(folder).encode_texts(["a"]) is None
+    words = {"a</w>": 5, "b</w>": 6, "<|startoftext|>": 49406, "<|endoftext|>": 49407}
+    tokenizer = transformers.CLIPTokenizer(vocab=words, merges=[])
+    tokenizer.save_pretrained(folder)
+    inputs = tokenizer(["a b", "b"], padding=True, return_tensors="pt")
+    whole = transformers.AutoModel.from_pretrained(folder)(
+        **inputs, pixel_values=torch.zeros(1, 3, 32, 32)
+    )
+    found = encoder_of(folder).encode_texts(["a b", "b"])
+    np.testing.assert_allclose(found, whole.text_embeds.detach(), atol=1e-5)
+
+
 def pooled_by_resnet(folder, pictures):
     processor = transformers.ConvNextImageProcessorPil.from_pretrained(folder)
     whole = transformers.ResNetForImageClassification.from_pretrained(folder)

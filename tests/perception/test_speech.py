@@ -7,8 +7,10 @@ from builders import write_video
 
 from stepgist import UsageError
 from stepgist.media.container import probe
+from stepgist.metrics.rouge import rouge
 from stepgist.perception import speech
-from stepgist.perception.speech import Recognizer, without_loops
+from stepgist.perception.segmenting import without_loops
+from stepgist.perception.speech import Recognizer
 from stepgist.storage import Cache
 
 EXAMPLE = Path(__file__).parents[2] / "examples/repot-a-houseplant.mp4"
@@ -27,6 +29,25 @@ def test_speech_is_heard_once(recognizer, monkeypatch):
     assert transcript.segments[-1].end == pytest.approx(probe(EXAMPLE).duration, abs=2)
     monkeypatch.delattr(Recognizer, "_recognize")
     assert recognizer.transcribe(probe(EXAMPLE)) == transcript
+
+
+@pytest.mark.real_weights
+def test_streamed_speech_keeps_its_words_and_times(recognizer, monkeypatch, empty_cache):
+    whole = recognizer.transcribe(probe(EXAMPLE))
+    assert max(len(segment.text) for segment in whole.segments) <= 84
+    monkeypatch.setattr(speech, "_STRETCH_SECONDS", 5)
+    monkeypatch.setattr(speech, "_VERSION", "streamed")
+    streamed = recognizer.transcribe(probe(EXAMPLE))
+    assert rouge([streamed.text], [whole.text])["rouge1"] > 93
+    assert streamed.segments[-1].start == pytest.approx(whole.segments[-1].start, abs=1)
+
+
+@pytest.mark.real_weights
+def test_a_glossary_spells_names(recognizer):
+    assert "Potting Mix" not in recognizer.transcribe(probe(EXAMPLE)).text
+    assert "Potting Mix" in recognizer.transcribe(probe(EXAMPLE), glossary=["Potting Mix"]).text
+    with pytest.raises(UsageError, match="glossary is longer"):
+        recognizer.transcribe(probe(EXAMPLE), glossary=[f"Name{n}" for n in range(100)])
 
 
 @pytest.mark.real_weights

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stepgist.records import Frames, Segment
-from stepgist.summarizing.parts import split_frames, split_text
+from stepgist.records import Frames, Segment, Transcript
+from stepgist.summarizing.parts import Part, split_text
 
 
 def count_words(text):
@@ -32,5 +32,6 @@ def test_captions_without_punctuation_are_cut_between_words():
 def test_each_part_gets_the_frames_shown_while_it_is_spoken():
     frames = Frames(np.zeros((10, 2)), np.arange(10) + 0.5)
     segments = [Segment(start=0, end=8, text="slow"), Segment(start=8, end=10, text="fast")]
-    assert [len(own) for own in split_frames(frames, ["slow", "fast"], segments)] == [8, 2]
-    assert [len(own) for own in split_frames(frames, ["slow", "fast"], [])] == [5, 5]
+    for timed, expected in ((segments, [8, 2]), ([], [5, 5])):
+        whole = Part.of(Transcript(text="slow fast", segments=timed), frames)
+        assert [len(part.frames) for part in whole.divide(["slow", "fast"])] == expected

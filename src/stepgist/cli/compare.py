@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from stepgist.cli.messages import say
 from stepgist.cli.options import Assignments, Device, SpeechModel
+from stepgist.messages import say
 from stepgist.settings import DEFAULT_SPEECH_MODEL, parse_changes
 
 

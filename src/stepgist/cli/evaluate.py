@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from stepgist.cli.messages import say
 from stepgist.cli.options import (
     Assignments,
     Device,
@@ -17,6 +16,7 @@ from stepgist.cli.options import (
     SpeechModel,
 )
 from stepgist.cli.score import print_scores
+from stepgist.messages import say
 from stepgist.settings import DEFAULT_SPEECH_MODEL, parse_changes
 
 

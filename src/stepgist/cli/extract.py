@@ -4,8 +4,15 @@ from typing import Annotated
 
 import typer
 
-from stepgist.cli.messages import say
-from stepgist.cli.options import Assignments, Device, Manifests, SpeechModel
+from stepgist.cli.options import (
+    Assignments,
+    Device,
+    Manifests,
+    RayAddress,
+    SpeechModel,
+    WorkerCores,
+)
+from stepgist.messages import say
 from stepgist.settings import DEFAULT_SPEECH_MODEL, parse_changes
 
 
@@ -27,9 +34,12 @@ def extract(
     assignments: Assignments = None,
     speech_model: SpeechModel = DEFAULT_SPEECH_MODEL,
     device: Device = "auto",
+    ray: RayAddress = None,
+    worker_cores: WorkerCores = 4,
 ) -> None:
     """Cache transcripts and frame features ahead of training."""
-    from stepgist.datasets import extraction
+    from stepgist.library import extraction
+    from stepgist.library.cluster import Cluster
 
     done = extraction.extract(
         manifests,
@@ -39,6 +49,8 @@ def extract(
         frame_count=frame_count,
         speech_model=speech_model,
         device=device,
+        isolated=True,
+        cluster=Cluster(ray, worker_cores) if ray else None,
     )
     for failure in done.failures:
         say(f"error: {failure}")

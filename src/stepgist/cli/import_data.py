@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from stepgist.cli.messages import say
 from stepgist.cli.options import OutputManifest
 from stepgist.datasets.writing import Row, check_manifest_name, write_manifest
 from stepgist.errors import InputError, UsageError
+from stepgist.messages import say
 
 
 def import_data(

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from stepgist.cli.messages import say
 from stepgist.cli.options import Device, OutputManifest, SpeechModel
+from stepgist.messages import say
 from stepgist.settings import DEFAULT_SPEECH_MODEL
 
 

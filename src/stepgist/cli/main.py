@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from stepgist.cli import (
+    cache,
     compare,
+    download,
     evaluate,
     extract,
     import_data,
@@ -17,8 +19,8 @@ from stepgist.cli import (
     summarize,
     train,
 )
-from stepgist.cli.messages import say, set_up_messages
 from stepgist.errors import StepgistError, UsageError
+from stepgist.messages import say, set_up_messages
 
 app = typer.Typer(
     add_completion=False,
@@ -36,6 +38,8 @@ for command in (
     evaluate.evaluate,
     score.score,
     compare.compare,
+    download.download,
+    cache.cache,
 ):
     app.command()(command)
 

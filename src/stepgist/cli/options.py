@@ -39,3 +39,8 @@ Metrics = Annotated[
     typer.Option(metavar="LIST", help=f"Some of these, joined by commas: {', '.join(LABELS)}."),
 ]
 ScoreFormat = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print.")]
+RayAddress = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on a Ray cluster: its address, auto, or local."),
+]
+WorkerCores = Annotated[int, typer.Option(metavar="N", min=1, help="With --ray: cores a worker.")]

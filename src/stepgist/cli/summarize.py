@@ -1,24 +1,29 @@
 """`stepgist summarize`"""
 
+import sys
+import tempfile
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from stepgist.cli.messages import say
-from stepgist.cli.options import Device, ModelName, SpeechModel
-from stepgist.output.files import save_result
-from stepgist.output.formats import FORMATS, printable
-from stepgist.settings import DEFAULT_SPEECH_MODEL
+from stepgist.cli.options import Device, ModelName, RayAddress, SpeechModel, WorkerCores
+from stepgist.devices import check_device_name
+from stepgist.messages import say
+from stepgist.output.formats import FORMATS
+from stepgist.progress import printable
+from stepgist.records import Summary
+from stepgist.settings import DEFAULT_SPEECH_MODEL, Length
 
 
 def summarize(
     inputs: Annotated[
-        list[Path],
+        list[str],
         typer.Argument(
             metavar="INPUT...",
-            readable=False,
-            help="Video, audio, subtitle or text files, folders or manifests.",
+            help="Video, audio, subtitle or text files, folders, manifests or http(s) addresses.",
         ),
     ],
     transcript: Annotated[
@@ -33,39 +38,73 @@ def summarize(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="DIR", help="Also write JSON and Markdown files here."
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="Keep the results here, with a page to browse. A rerun does only what changed.",
         ),
     ] = None,
+    length: Annotated[Length, typer.Option(help="How much to write.")] = "normal",
     language: Annotated[
         str | None, typer.Option(metavar="CODE", help="The spoken language, if not to be detected.")
+    ] = None,
+    glossary: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Names for speech recognition to expect, one a line."),
     ] = None,
     speech_model: SpeechModel = DEFAULT_SPEECH_MODEL,
     device: Device = "auto",
     no_cache: Annotated[
-        bool, typer.Option("--no-cache", help="Neither read nor keep transcripts and features.")
+        bool, typer.Option("--no-cache", help="Reuse nothing, and add nothing to the cache.")
     ] = False,
+    ray: RayAddress = None,
+    worker_cores: WorkerCores = 4,
 ) -> None:
-    """Write a title, a summary and steps for each input."""
-    from stepgist.summarizing.summarizer import Summarizer
+    """Write a title, a summary and timed steps for each input."""
+    from stepgist.library.cluster import Cluster
+    from stepgist.library.fetching import fetch, is_address
+    from stepgist.library.run import summarize_library
+    from stepgist.library.worker import SummarizeJob
+    from stepgist.models.folder import open_folder
+    from stepgist.summarizing.inputs import Request, expand
+    from stepgist.text_files import read_text
 
-    summarizer = Summarizer(model, speech_model=speech_model, device=device, cache=not no_cache)
+    check_device_name(device)
+    if "" in inputs:
+        raise typer.BadParameter("one is empty.", param_hint="INPUT")
+    request = Request.of(language, length, read_text(glossary) if glossary else ())
+    info = open_folder(model).info
+    job = SummarizeJob(info, request, speech_model, device, not no_cache, bool(output))
+    with tempfile.TemporaryDirectory() as scratch:
+        # The page plays the video, so with an output folder a download is kept.
+        downloads = output / "downloads" if output else Path(scratch)
+        sources = [s for i in inputs for s in (fetch(i, downloads) if is_address(i) else [Path(i)])]
+        items = expand(sources, transcript)
+        results = summarize_library(items, job, output, Cluster(ray, worker_cores) if ray else None)
+        headed = len(items) > 1 or Path(inputs[0]).is_dir()
+        failed = _print_results(results, form, headed)
     if output:
-        output.mkdir(parents=True, exist_ok=True)
+        say(f"To browse the results, open {output / 'index.html'}")
+    raise typer.Exit(int(failed))
+
+
+def _print_results(results: Iterable[Summary], form: str, headed: bool) -> bool:
+    """Returns whether any failed."""
+    # Taken now: while Ray runs, `sys.stdout` leads to standard error.
+    show = partial(print, file=sys.stdout, flush=True)
     failed = printed = False
-    for result in summarizer.summarize_all(inputs, transcript=transcript, language=language):
+    for result in results:
         for warning in result.warnings:
             say(f"warning: {result.id}: {warning.message}")
         if result.error:
             say(f"error: {result.error.message}")
             failed = True
-        elif output:
-            save_result(result, output)
         if form != "json":
             if result.error:
                 continue
-            print(end="\n" * printed)
-            if form == "text" and (len(inputs) > 1 or result.id != inputs[0].name):
-                print(f"==> {printable(result.id)} <==")
-        print(FORMATS[form](result), flush=True)
+            show(end="\n" * printed)
+            if form == "text" and headed:
+                show(f"==> {printable(result.id)} <==")
+        show(FORMATS[form](result))
         printed = True
-    raise typer.Exit(int(failed))
+    return failed

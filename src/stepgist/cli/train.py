@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from stepgist.cli.messages import is_first_process
 from stepgist.cli.options import Assignments, Device, Manifests, SpeechModel
+from stepgist.messages import is_first_process
 from stepgist.settings import DEFAULT_SPEECH_MODEL, parse_changes, read_changes
 
 

@@ -46,7 +46,11 @@ def require_summaries(records: Sequence[Record]) -> None:
 
 
 def transcript_of(
-    record: Record, media: Media | None, perceiver: Perceiver, language: str | None = None
+    record: Record,
+    media: Media | None,
+    perceiver: Perceiver,
+    language: str | None = None,
+    glossary: Sequence[str] = (),
 ) -> Transcript:
     if record.segments:
         return Transcript.from_segments("file", record.segments)
@@ -54,10 +58,12 @@ def transcript_of(
         return Transcript(origin="file", text=" ".join(record.transcript.split()))
     if record.subtitles:
         return read_transcript(record.subtitles, "file")
-    return perceiver.hear(media, language) if media else Transcript()
+    return perceiver.hear(media, language, glossary) if media else Transcript()
 
 
-def frames_of(record: Record, media: Media | None, perceiver: Perceiver) -> Frames | None:
+def frames_of(
+    record: Record, media: Media | None, perceiver: Perceiver, at_least: int = 0
+) -> Frames | None:
     settings = perceiver.settings
     if record.features:
         if settings.encoder != FEATURE_FILES:
@@ -72,4 +78,4 @@ def frames_of(record: Record, media: Media | None, perceiver: Perceiver) -> Fram
         rows = chosen_rows(len(record.frames), settings)
         times = np.array(record.frame_times)[rows] if record.frame_times else None
         return Frames(perceiver.see_pictures([record.frames[row] for row in rows]), times)
-    return perceiver.see(media) if media else None
+    return perceiver.see(media, at_least) if media else None

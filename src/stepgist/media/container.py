@@ -12,6 +12,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from stepgist.errors import InputError
+from stepgist.media.watch import watched
 from stepgist.text_files import require_file
 
 VIDEO_SUFFIXES = frozenset(
@@ -31,7 +32,7 @@ _SUBTITLE_FORMATS = "ass,srt,subviewer,webvtt"
 
 def _open(file: BinaryIO, formats: str) -> InputContainer:
     options = {"format_whitelist": formats, "protocol_whitelist": "none"}
-    return av.open(file, "r", container_options=options, metadata_errors="replace")
+    return watched(av.open, file, "r", container_options=options, metadata_errors="replace")
 
 
 @contextmanager
@@ -65,14 +66,16 @@ def open_subtitles(text: str, path: Path) -> Iterator[InputContainer]:
 def packets(container: InputContainer, *streams: Any) -> Iterator[Any]:
     """Packets up to the end of the file, or up to where it breaks off."""
     with suppress(av.FFmpegError):
-        yield from container.demux(*streams)
+        reader = container.demux(*streams)
+        while (packet := watched(next, reader, None)) is not None:
+            yield packet
 
 
 def decoded(container: InputContainer, stream: Any) -> Iterator[Any]:
     """A stream's frames. Like a player, it passes over a damaged packet."""
     for packet in packets(container, stream):
         with suppress(av.FFmpegError):
-            yield from packet.decode()
+            yield from watched(packet.decode)
 
 
 @dataclass

@@ -1,17 +1,26 @@
 """The video and audio files that a folder stands for."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from stepgist.errors import InputError
 from stepgist.media.container import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 
 
-def media_files(folder: Path) -> list[Path]:
-    """Those below `folder`, hidden ones aside."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+def _fail(error: OSError) -> None:
+    raise error
+
+
+def media_files(folder: Path, unlistable: Callable[[OSError], None] = _fail) -> list[Path]:
+    """Those below `folder`, hidden ones aside. Linked folders are entered, once each."""
+    found, entered = [], set()
+    for parent, folders, names in os.walk(folder, onerror=unlistable, followlinks=True):
+        if (real := os.path.realpath(parent)) in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
         files = (Path(parent, name) for name in names if not name.startswith("."))
         found += [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES | AUDIO_SUFFIXES]
     if not found:

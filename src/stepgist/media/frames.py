@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from stepgist.errors import InputError
 from stepgist.media.container import Media, decoded, open_media
+from stepgist.media.watch import watched
 from stepgist.settings import FrameSettings
 
 _TIME_TOLERANCE = 1e-3
@@ -40,7 +41,7 @@ def pictures_at(media: Media, times: Sequence[float]) -> Iterator[Image.Image]:
             shown = media.frame_times[max(bisect_right(media.frame_times, time) - 1, 0)]
             key = bisect_right(media.keyframes, shown, key=lambda keyframe: keyframe[0]) - 1
             if key > 0 and media.keyframes[key][0] > position:
-                container.seek(media.keyframes[key][1], stream=stream)
+                watched(container.seek, media.keyframes[key][1], stream=stream)
                 frames = decoded(container, stream)
             while position < shown - _TIME_TOLERANCE and (following := next(frames, None)):
                 frame = following

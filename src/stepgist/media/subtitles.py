@@ -10,10 +10,10 @@ from av.stream import Disposition
 
 from stepgist.errors import InputError
 from stepgist.media.container import Media, open_media, open_subtitles, packets
+from stepgist.media.sidecars import SUBTITLE_SUFFIXES, SidecarFinder, folded
 from stepgist.records import Origin, Segment, Transcript
 from stepgist.text_files import read_text
 
-SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sbv")
 TEXT_SUFFIXES = (".txt", ".md")
 
 _ENGLISH = re.compile(r"(en|eng|english)([-_].*)?", re.IGNORECASE)
@@ -39,14 +39,11 @@ def read_transcript(path: Path, origin: Origin) -> Transcript:
 def sidecar_transcripts(video: Path) -> Iterator[Transcript]:
     """From `talk.en.vtt` and `talk.srt` beside `talk.mp4`. Other languages' files are left."""
     found = []
-    for path in video.parent.iterdir():
-        if path.suffix.lower() in SUBTITLE_SUFFIXES and path.is_file():
-            if path.stem in (video.stem, video.name):
-                found.append((1, path))
-            elif path.stem.startswith(f"{video.stem}."):
-                language, *flags = path.stem.removeprefix(f"{video.stem}.").lower().split(".")
-                if _ENGLISH.fullmatch(language) and "forced" not in flags:
-                    found.append((0, path))
+    for path in SidecarFinder().beside(video):
+        tags = folded(path.stem).removeprefix(folded(video.stem)).removeprefix(folded(video.suffix))
+        language, *flags = tags.removeprefix(".").split(".")
+        if not language or (_ENGLISH.fullmatch(language) and "forced" not in flags):
+            found.append((not language, path))
     for _, path in sorted(found):
         try:
             yield read_transcript(path, "sidecar")

@@ -2,27 +2,50 @@
 
 import re
 import textwrap
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 
-from stepgist.records import Summary
+from stepgist.progress import printable
+from stepgist.records import Step, Summary
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]|^[-+=]|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )")
 _NO_SUMMARY = "No summary."
 _WIDTH = 88
 
 
-def printable(text: str) -> str:
-    """`text` without the characters that a terminal would obey."""
-    return _CONTROL.sub(" ", text)
+def clock(seconds: float) -> str:
+    """As players show a time: 0:07, 12:30, 1:02:03."""
+    minutes, second = divmod(int(max(seconds, 0)), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+def step_line(step: Step) -> str:
+    return step.text if step.start is None else f"{clock(step.start)} {step.text}"
+
+
+def _outline(result: Summary) -> Iterator[tuple[str, str, list[tuple[int, Step]]]]:
+    """Each chapter's heading, summary and numbered steps. Without chapters, the steps alone."""
+    steps = list(enumerate(result.steps, 1))
+    if not result.chapters:
+        yield "", "", steps
+    starts = [chapter.start for chapter in result.chapters[1:]]
+    for place, chapter in enumerate(result.chapters):
+        own = [(n, step) for n, step in steps if bisect_right(starts, step.start or 0) == place]
+        heading = f"{clock(chapter.start)} {chapter.title or f'Part {place + 1}'}"
+        yield heading, chapter.summary or "", own
 
 
 def as_text(result: Summary) -> str:
-    steps = "\n".join(
-        _wrap(step.text, f"{number:>3}. ") for number, step in enumerate(result.steps, 1)
-    )
-    blocks = [printable(result.title or ""), _wrap(result.summary or _NO_SUMMARY), steps]
+    blocks = [printable(result.title or ""), _wrap(result.summary or _NO_SUMMARY)]
+    for heading, summary, steps in _outline(result):
+        lines = (_wrap(step.text, f"{number:>3}. {_label(step)}") for number, step in steps)
+        blocks += [f"{printable(heading)}\n{_wrap(summary)}".strip(), "\n".join(lines)]
     return "\n\n".join(filter(None, blocks))
+
+
+def _label(step: Step) -> str:
+    return "" if step.start is None else f"{clock(step.start)}  "
 
 
 def _wrap(text: str, label: str = "") -> str:
@@ -40,13 +63,16 @@ def as_markdown(result: Summary) -> str:
     blocks = [
         f"# {escape_markdown(result.title or result.id)}",
         escape_markdown(result.summary or _NO_SUMMARY),
-        "\n".join(
-            f"{number}. {escape_markdown(step.text)}" for number, step in enumerate(result.steps, 1)
-        ),
-        *(f"> {escape_markdown(warning.message)}" for warning in result.warnings),
-        f"Source: {escape_markdown(result.id)}",
     ]
-    return "\n\n".join(filter(None, blocks))
+    for heading, summary, steps in _outline(result):
+        lines = (f"{number}. {escape_markdown(step_line(step))}" for number, step in steps)
+        blocks += [
+            heading and f"## {escape_markdown(heading)}",
+            escape_markdown(summary),
+            "\n".join(lines),
+        ]
+    blocks += [f"> {escape_markdown(warning.message)}" for warning in result.warnings]
+    return "\n\n".join(filter(None, [*blocks, f"Source: {escape_markdown(result.id)}"]))
 
 
 def escape_markdown(text: str) -> str:

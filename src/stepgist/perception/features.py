@@ -9,6 +9,7 @@ import numpy as np
 from stepgist.media.container import Media
 from stepgist.media.frames import read_picture
 from stepgist.perception.encoders.base import FrameEncoder
+from stepgist.progress import track
 from stepgist.records import Deferred, Frames
 from stepgist.settings import FrameSettings
 from stepgist.storage import Cache, content_hash, fingerprint
@@ -23,12 +24,21 @@ class Features:
     def __init__(self, encoder: FrameEncoder, settings: FrameSettings, cache: Cache) -> None:
         self.encoder, self._settings, self._cache = encoder, settings, cache
 
-    def of_video(self, media: Media) -> Frames | None:
-        times = self.encoder.sample(media, self._settings)
+    def of_video(self, media: Media, at_least: int = 0) -> Frames | None:
+        """`at_least` asks for more rows than the model reads at once, spread over the video."""
+        settings = self._settings
+        if at_least > settings.count:
+            settings = settings.model_copy(update={"count": at_least, "sampling": "even"})
+        times = self.encoder.sample(media, settings)
         if not times:
             return None
         content = [content_hash(media.path), times]
-        rows = self._cached("video", content, lambda: self.encoder.inputs_at(media, times))
+
+        def inputs() -> Iterator[np.ndarray]:
+            pictures = self.encoder.inputs_at(media, times)
+            return (picture for _, picture in zip(track(times, "Looking"), pictures, strict=True))
+
+        rows = self._cached("video", content, inputs)
         return Frames(rows, np.array(times).clip(min=0))
 
     def of_pictures(self, paths: Sequence[Path]) -> np.ndarray | Deferred:

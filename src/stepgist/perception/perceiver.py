@@ -14,7 +14,7 @@ from stepgist.media.subtitles import embedded_transcripts, sidecar_transcripts
 from stepgist.perception.encoders.names import open_encoder
 from stepgist.perception.features import Features
 from stepgist.records import Deferred, Frames, Transcript
-from stepgist.settings import DEFAULT_SPEECH_MODEL, FrameSettings
+from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, FrameSettings
 from stepgist.storage import Cache
 
 if TYPE_CHECKING:
@@ -43,15 +43,27 @@ class Perceiver:
 
         return Recognizer(self._speech_model, self._device, self._cache)
 
-    def hear(self, media: Media, language: str | None = None) -> Transcript:
+    def hear(
+        self, media: Media, language: str | None = None, glossary: Sequence[str] = ()
+    ) -> Transcript:
         """Words from a file beside the video, else a track inside it, else its speech."""
         for transcript in chain(sidecar_transcripts(media.path), embedded_transcripts(media)):
             if transcript.text:
                 return transcript
-        return Transcript() if media.audio is None else self._recognizer.transcribe(media, language)
+        return (
+            Transcript()
+            if media.audio is None
+            else self._recognizer.transcribe(media, language, glossary)
+        )
 
-    def see(self, media: Media) -> Frames | None:
-        return None if media.video is None else self._features.of_video(media)
+    def see(self, media: Media, at_least: int = 0) -> Frames | None:
+        return None if media.video is None else self._features.of_video(media, at_least)
+
+    def encode_texts(self, texts: Sequence[str]) -> np.ndarray | None:
+        """Features that compare with those of the frames, where the encoder can give them."""
+        if self.settings.encoder == FEATURE_FILES or self.settings.fine_tune:
+            return None
+        return self._features.encoder.encode_texts(texts)
 
     def see_pictures(self, paths: Sequence[Path]) -> np.ndarray | Deferred:
         return self._features.of_pictures(paths)

@@ -3,21 +3,23 @@
 import ctypes
 import logging
 import os
-import re
 import tempfile
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 from faster_whisper.vad import get_speech_timestamps
 from filelock import FileLock
 
 from stepgist.errors import ModelError, UsageError
 from stepgist.hub import Snapshot, locate, quiet_loading
-from stepgist.media.audio import SAMPLE_RATE, read_audio
+from stepgist.media.audio import SAMPLE_RATE, audio_stretches
 from stepgist.media.container import Media
+from stepgist.perception.segmenting import window_segments
 from stepgist.progress import meter
 from stepgist.records import Segment, Transcript
 from stepgist.storage import Cache, cache_folder, content_hash, fingerprint
@@ -25,9 +27,11 @@ from stepgist.storage import Cache, cache_folder, content_hash, fingerprint
 _log = logging.getLogger("stepgist")
 
 # Raise this when the same input and settings would give another transcript.
-_VERSION = 1
+_VERSION = 2
 _BATCH_SIZE = 4
-_LOOP = re.compile(r"(\b\w.{2,120}?)(?:[\s,.]*\1){5,}")
+# Only this much sound is in memory at a time.
+_STRETCH_SECONDS = 240
+_GLOSSARY_TOKENS = 200
 
 
 class Recognizer:
@@ -46,56 +50,82 @@ class Recognizer:
             device=kind,
             device_index=int(index or 0),
             compute_type="int8",
-            cpu_threads=min(os.cpu_count() or 1, 8),
+            cpu_threads=min(torch.get_num_threads(), 8),
         )
 
-    def transcribe(self, media: Media, language: str | None = None) -> Transcript:
-        key = fingerprint(_VERSION, content_hash(media.path), self._snapshot.revision, language)
+    def prepare(self) -> None:
+        """Download and convert the model, without loading it."""
+        _converted(self._snapshot)
+
+    def transcribe(
+        self, media: Media, language: str | None = None, glossary: Sequence[str] = ()
+    ) -> Transcript:
+        heard = (content_hash(media.path), media.audio, language, list(glossary))
         return self._cache.get(
-            f"transcripts/{key}.json",
-            lambda: self._recognize(read_audio(media), language),
+            f"transcripts/{fingerprint(_VERSION, self._snapshot.revision, *heard)}.json",
+            lambda: self._recognize(media, language, glossary),
             lambda path: Transcript.model_validate_json(path.read_bytes()),
             lambda path, value: path.write_text(value.model_dump_json(), encoding="utf-8"),
         )
 
-    def _recognize(self, audio: np.ndarray, language: str | None) -> Transcript:
+    def _recognize(self, media: Media, language: str | None, glossary: Sequence[str]) -> Transcript:
         # Whisper invents words for music and silence, so it hears only what holds a voice.
-        voiced = get_speech_timestamps(audio)
-        if not voiced:
+        voice = _first_voice(media)
+        if not len(voice):
             return Transcript()
-        language = language or self._detect_language(audio, voiced)
+        language = language or self._detect_language(voice)
         if language not in self._whisper.supported_languages:
             raise UsageError(
                 f"{language}: {self._name} knows no such language. Give a code like en."
             )
-        # No timestamp tokens: in batches, they lose the words after a window's last one.
-        heard, _ = BatchedInferencePipeline(self._whisper).transcribe(
-            audio,
-            language=language,
-            task="transcribe" if language == "en" else "translate",
-            batch_size=_BATCH_SIZE,
-            without_timestamps=True,
-        )
-        segments = []
+        segments: list[Segment] = []
         with meter("Listening") as report:
-            for part in heard:
-                report(part.end * SAMPLE_RATE / len(audio))
-                # Whisper's own rule for a window without speech.
-                if part.text.strip() and not (part.no_speech_prob > 0.6 and part.avg_logprob < -1):
-                    text = without_loops(part.text.strip())
-                    segments.append(Segment(start=part.start, end=part.end, text=text))
+            for start, samples in audio_stretches(media, _STRETCH_SECONDS):
+                # No timestamp tokens: in batches, they lose the words after a window's last one.
+                windows, _ = BatchedInferencePipeline(self._whisper).transcribe(
+                    samples,
+                    language=language,
+                    task="transcribe" if language == "en" else "translate",
+                    batch_size=_BATCH_SIZE,
+                    without_timestamps=True,
+                    word_timestamps=True,
+                    hotwords=self._hotwords(glossary),
+                )
+                for window in windows:
+                    report((start + window.end) / max(media.duration, 1))
+                    segments += window_segments(window, start)
         return Transcript.from_segments("speech", segments, language) if segments else Transcript()
 
-    def _detect_language(self, audio: np.ndarray, voiced: list[dict[str, int]]) -> str:
+    def _hotwords(self, glossary: Sequence[str]) -> str | None:
+        # Written as a sentence, since Whisper copies the punctuation of what it is primed with.
+        text = f"{', '.join(glossary)}." if glossary else None
+        if text and len(self._whisper.hf_tokenizer.encode(text).ids) > _GLOSSARY_TOKENS:
+            raise UsageError(
+                f"The glossary is longer than the {_GLOSSARY_TOKENS} tokens that Whisper takes. "
+                "Keep the 40 or so names that matter most."
+            )
+        return text
+
+    def _detect_language(self, voice: np.ndarray) -> str:
         if not self._whisper.model.is_multilingual:
             return "en"
         # An accent can pass for another language, so an unsure guess is checked on more speech.
         language: str = self._whisper.detect_language(
-            np.concatenate([audio[span["start"] : span["end"]] for span in voiced]),
-            language_detection_segments=4,
-            language_detection_threshold=0.8,
+            voice, language_detection_segments=4, language_detection_threshold=0.8
         )[0]
         return language
+
+
+def _first_voice(media: Media) -> np.ndarray:
+    """Up to about two minutes of the sound that holds a voice."""
+    found = [np.zeros(0, np.float32)]
+    for _, samples in audio_stretches(media, _STRETCH_SECONDS):
+        found += [
+            samples[span["start"] : span["end"]].copy() for span in get_speech_timestamps(samples)
+        ]
+        if sum(map(len, found)) >= 120 * SAMPLE_RATE:
+            break
+    return np.concatenate(found)
 
 
 def _usable_device(device: str) -> str:
@@ -107,11 +137,6 @@ def _usable_device(device: str) -> str:
             _log.info("Speech recognition runs on the CPU: on a GPU it needs cuBLAS 12")
             return "cpu"
     return device
-
-
-def without_loops(text: str) -> str:
-    """Keep once a phrase that Whisper got stuck on and wrote six or more times in a row."""
-    return _LOOP.sub(lambda loop: loop[1] if re.search(r"[^\W\d]", loop[1]) else loop[0], text)
 
 
 def _converted(snapshot: Snapshot) -> Path:

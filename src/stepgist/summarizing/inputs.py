@@ -1,13 +1,18 @@
 """Turns what users name (files, folders, manifests) into records to summarize."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from stepgist.datasets.manifest import Record, is_manifest, read_manifests
-from stepgist.errors import InputError
+from stepgist.errors import InputError, StepgistError, UsageError
 from stepgist.media.folders import media_files, readable_name
-from stepgist.media.subtitles import SUBTITLE_SUFFIXES, TEXT_SUFFIXES
+from stepgist.media.sidecars import SUBTITLE_SUFFIXES
+from stepgist.media.subtitles import TEXT_SUFFIXES
+from stepgist.records import ModelInfo, Notice, Summary
+from stepgist.settings import Length
 
 
 class Input(NamedTuple):
@@ -16,6 +21,37 @@ class Input(NamedTuple):
     source: str
     record: Record
     failure: InputError | None = None
+
+    def named(self, name: str) -> "Input":
+        return self._replace(record=self.record.model_copy(update={"id": name}))
+
+    def failed(self, error: StepgistError | OSError, model: ModelInfo) -> Summary:
+        if isinstance(error, OSError):
+            error = _unreadable(self.source, error)
+        notice = Notice(code=error.code, message=readable_name(str(error)))
+        return Summary(source=self.source, id=self.record.id, model=model, error=notice)
+
+
+class Request(NamedTuple):
+    """How each input is to be summarized."""
+
+    language: str | None
+    length: Length
+    glossary: tuple[str, ...]
+
+    @classmethod
+    def of(cls, language: str | None, length: Length, glossary: Sequence[str]) -> "Request":
+        if length not in get_args(Length):
+            raise UsageError(f"{length}: no such length. Choose short, normal or long.")
+        names = re.split(r"[,;\t\n]", glossary) if isinstance(glossary, str) else glossary
+        return cls(language, length, tuple(dict.fromkeys(n.strip() for n in names if n.strip())))
+
+
+def _unreadable(source: str | Path, error: OSError) -> InputError:
+    return InputError(
+        f"{error.filename or source}: cannot be read ({error.strerror}). "
+        "Check its permissions and its drive."
+    )
 
 
 def file_input(path: Path, transcript: Path | None = None, name: str | None = None) -> Input:
@@ -30,28 +66,52 @@ def file_input(path: Path, transcript: Path | None = None, name: str | None = No
     return Input(record.where, record)
 
 
-def expand(paths: Sequence[Path]) -> list[Input]:
-    """Everything that `paths` stand for, with ids that differ even where case is ignored."""
+def single_input(path: Path, transcript: str | Path | None) -> Input:
+    if path.is_dir() or is_manifest(path):
+        raise UsageError(f"{path}: stands for several videos, where one file is needed. Name one.")
+    return file_input(path, None if transcript is None else Path(transcript))
+
+
+def expand(sources: Sequence[Path | Input], transcript: str | Path | None = None) -> list[Input]:
+    """Everything that `sources` stand for, with ids that differ even where case is ignored."""
+    if transcript is not None:
+        if len(sources) != 1:
+            raise UsageError("A transcript belongs to one video. Name exactly one.")
+        if isinstance(only := sources[0], Path):
+            return [single_input(only, transcript)]
+        return [
+            only._replace(record=only.record.model_copy(update={"subtitles": Path(transcript)}))
+        ]
     inputs, taken = [], set()
-    for path in paths:
-        try:
-            found = list(_inputs_of(path))
-        except InputError as error:
-            found = [file_input(path)._replace(failure=error)]
-        for item in found:
-            name, copies = item.record.id, 1
-            while name.casefold() in taken:
-                copies += 1
-                name = f"{item.record.id} ({copies})"
-            taken.add(name.casefold())
-            inputs.append(item._replace(record=item.record.model_copy(update={"id": name})))
+    for item in (item for source in sources for item in _inputs_or_failure(source)):
+        name = next(name for name in numbered(item.record.id) if name.casefold() not in taken)
+        taken.add(name.casefold())
+        inputs.append(item.named(name))
     return inputs
+
+
+def numbered(name: str) -> Iterator[str]:
+    return chain([name], (f"{name} ({copy})" for copy in count(2)))
+
+
+def _inputs_or_failure(source: Path | Input) -> list[Input]:
+    if isinstance(source, Input):
+        return [source]
+    try:
+        return list(_inputs_of(source))
+    except InputError as error:
+        return [file_input(source)._replace(failure=error)]
+    except OSError as error:
+        return [file_input(source)._replace(failure=_unreadable(source, error))]
 
 
 def _inputs_of(path: Path) -> Iterator[Input]:
     if path.is_dir():
-        files = media_files(path)
-        yield from (file_input(file, name=file.relative_to(path).as_posix()) for file in files)
+        errors: list[OSError] = []
+        for file in media_files(path, errors.append):
+            yield file_input(file, name=file.relative_to(path).as_posix())
+        for error in errors:
+            yield file_input(Path(error.filename))._replace(failure=_unreadable(path, error))
     elif is_manifest(path):
         for record in read_manifests([path]):
             yield Input(readable_name(record.video or record.subtitles or path), record)

@@ -1,13 +1,15 @@
-"""Cuts a transcript that is longer than a model's window into parts that fit."""
+"""Cuts a transcript into parts that fit a model's window, each with its times and frames."""
 
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
-from stepgist.records import Frames, Segment
+from stepgist.records import Frames, Segment, Transcript
+from stepgist.summarizing.passages import passages
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
@@ -44,18 +46,61 @@ def _pieces(text: str, count_tokens: Callable[[str], int], limit: int) -> Iterat
             yield from _pieces(joiner.join(half), count_tokens, limit)
 
 
-def split_frames(
-    frames: Frames | None, parts: Sequence[str], segments: Sequence[Segment]
-) -> list[Frames | None]:
-    """Each part's frames: those shown while it is spoken, or its share if nothing is timed."""
-    if not frames:
-        return [None] * len(parts)
-    lengths = np.cumsum([len(part) for part in parts])
-    cuts = lengths[:-1] / lengths[-1]
-    if segments and frames.times is not None:
-        spoken = np.cumsum([0, *(len(segment.text) for segment in segments)])
-        starts = [*(segment.start for segment in segments), segments[-1].end]
-        rows = np.searchsorted(frames.times, np.interp(cuts, spoken / spoken[-1], starts))
-    else:
-        rows = np.round(cuts * len(frames)).astype(int)
-    return [frames.take(own) or None for own in np.split(np.arange(len(frames)), rows)]
+@dataclass(frozen=True)
+class Part:
+    """A stretch of a video: its words, the same as passages, and the frames shown meanwhile.
+
+    Text without times gets those of steady speech, which serve only to keep things in order.
+    """
+
+    text: str
+    spoken: Sequence[Segment]
+    timed: bool
+    frames: Frames | None
+
+    @classmethod
+    def of(cls, transcript: Transcript, frames: Frames | None) -> "Part":
+        steady = Segment(start=0, end=len(transcript.text.split()) / 2.5, text=transcript.text)
+        spoken = passages(transcript.segments or [steady])
+        return cls(_joined(spoken), spoken, bool(transcript.segments), frames)
+
+    def cut_at(self, firsts: Sequence[int]) -> list["Part"]:
+        """Parts that start at these passages."""
+        groups = [self.spoken[first:end] for first, end in pairwise([*firsts, len(self.spoken)])]
+        return self._parts(list(map(_joined, groups)), groups)
+
+    def divide(self, texts: Sequence[str]) -> list["Part"]:
+        """A part for each of `texts`, which together are this one's."""
+        ends = np.cumsum([len(passage.text) + 1 for passage in self.spoken])
+        middles = (ends + np.append(0, ends[:-1])) / 2 / ends[-1]
+        cuts = np.searchsorted(middles, _shares(texts)).tolist()
+        groups = [self.spoken[first:end] for first, end in pairwise([0, *cuts, len(ends)])]
+        return self._parts(texts, groups)
+
+    def _parts(self, texts: Sequence[str], groups: Sequence[Sequence[Segment]]) -> list["Part"]:
+        clips = self._clips(texts, groups)
+        return [Part(t, g, self.timed, c) for t, g, c in zip(texts, groups, clips, strict=True)]
+
+    def _clips(
+        self, texts: Sequence[str], groups: Sequence[Sequence[Segment]]
+    ) -> list[Frames | None]:
+        """The frames shown while each text is spoken, or its share if nothing is timed."""
+        if not self.frames:
+            return [None] * len(texts)
+        frames = Frames(self.frames.features, self.frames.times)
+        if self.timed and frames.times is not None and all(groups):
+            cuts = np.searchsorted(frames.times, [group[0].start for group in groups[1:]])
+        else:
+            cuts = np.round(_shares(texts) * len(frames)).astype(int)
+        return [frames.take(rows) or None for rows in np.split(np.arange(len(frames)), cuts)]
+
+
+def _joined(spoken: Sequence[Segment]) -> str:
+    return " ".join(passage.text for passage in spoken)
+
+
+def _shares(texts: Sequence[str]) -> np.ndarray:
+    """Where each text but the last ends, from 0 to 1."""
+    ends = np.cumsum([len(text) + 1 for text in texts])
+    shares: np.ndarray = ends[:-1] / ends[-1]
+    return shares

@@ -1,27 +1,26 @@
 """The `Summarizer`: keeps the models loaded, and tells what each input teaches."""
 
-import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from stepgist.datasets.loading import frames_of, transcript_of
-from stepgist.datasets.manifest import check_files, is_manifest
+from stepgist.datasets.manifest import check_files
 from stepgist.devices import choose_device
-from stepgist.errors import InputError, ModelError, UsageError
+from stepgist.errors import InputError, ModelError
 from stepgist.media.container import Media, probe
 from stepgist.models.folder import READY, open_folder
-from stepgist.models.model import Draft, Model
+from stepgist.models.model import Model
 from stepgist.perception.perceiver import Perceiver
-from stepgist.records import Frames, Notice, Step, Summary, Transcript
-from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES
-from stepgist.summarizing.composing import compose
-from stepgist.summarizing.inputs import Input, expand, file_input
-
-_log = logging.getLogger("stepgist")
+from stepgist.records import Frames, Notice, Summary, Transcript
+from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Length
+from stepgist.summarizing.composing import Composer, Told
+from stepgist.summarizing.inputs import Input, Request, expand, single_input
 
 # With less to go on than its own summary's length, a model fills the gap with invention.
 MIN_WORDS = 20
+# Each part of a long video needs frames of its own.
+_SECONDS_A_FRAME = 6
 
 
 class Summarizer:
@@ -52,13 +51,17 @@ class Summarizer:
         *,
         transcript: str | Path | None = None,
         language: str | None = None,
+        length: Length = "normal",
+        glossary: Sequence[str] = (),
     ) -> Summary:
         """Summarize a video, audio, subtitle or text file. Raises `StepgistError` if that fails.
 
         `transcript` is a subtitle or text file to use instead of the video's own words.
         `language` is the spoken language's code, which is otherwise detected.
+        `glossary` holds names for speech recognition to expect.
         """
-        return self._summarize(_single(Path(source), transcript), language)
+        request = Request.of(language, length, glossary)
+        return self.tell(single_input(Path(source), transcript), request)[0]
 
     def summarize_all(
         self,
@@ -66,53 +69,55 @@ class Summarizer:
         *,
         transcript: str | Path | None = None,
         language: str | None = None,
+        length: Length = "normal",
+        glossary: Sequence[str] = (),
     ) -> Iterator[Summary]:
         """One result per file, folder entry or manifest record. A failure sets its `error`."""
-        paths = [Path(source) for source in sources]
-        if transcript is not None and len(paths) != 1:
-            raise UsageError("A transcript belongs to one video. Name exactly one.")
-        for item in expand(paths) if transcript is None else [_single(paths[0], transcript)]:
+        request = Request.of(language, length, glossary)
+        for item in expand([Path(source) for source in sources], transcript):
             try:
-                yield self._summarize(item, language)
-            except (InputError, ModelError) as error:
-                failure = Notice(code=error.code, message=str(error))
-                yield Summary(
-                    source=item.source, id=item.record.id, model=self._info, error=failure
-                )
+                yield self.tell(item, request)[0]
+            except (InputError, ModelError, OSError) as error:
+                yield item.failed(error, self._info)
 
-    def _summarize(self, item: Input, language: str | None) -> Summary:
+    def tell(self, item: Input, request: Request) -> tuple[Summary, Media | None]:
         if item.failure:
             raise item.failure
         record = item.record
         media = probe(record.video) if record.video else None
-        if media:
-            _log.info("%s: listening", record.id)
-        transcript = transcript_of(record, media, self._perceiver, language)
+        transcript = transcript_of(
+            record, media, self._perceiver, request.language, request.glossary
+        )
         warnings = list(_input_warnings(media, transcript))
-        draft = Draft()
+        duration = (
+            media.duration if media else max((s.end for s in transcript.segments), default=None)
+        )
+        told = Told()
         if len(transcript.text.split()) >= MIN_WORDS:
             frames = self._look(item, media, warnings)
-            _log.info("%s: writing", record.id)
-            draft = compose(self._model, transcript, frames)
-            if not draft.summary:
+            composer = Composer(self._model, self._perceiver.encode_texts, request.length)
+            told = composer.compose(transcript, frames, duration or 0)
+            if not told.summary:
                 message = "The model wrote no summary. Train it for longer, or use another."
                 warnings.append(Notice(code="no-summary", message=message))
         else:
             warnings.append(_why_silent(media, transcript))
-        duration = (
-            media.duration if media else max((s.end for s in transcript.segments), default=None)
-        )
-        return Summary(
+        has_pictures = media is not None and bool(media.frame_times)
+        summary = Summary(
             source=item.source,
             id=record.id,
             model=self._info,
             warnings=warnings,
             duration=duration and round(duration, 3),
-            title=draft.title or None,
-            summary=draft.summary or None,
-            steps=[Step(text=step) for step in draft.steps],
+            title=told.title or None,
+            summary=told.summary or None,
+            steps=[
+                s if has_pictures else s.model_copy(update={"frame_time": None}) for s in told.steps
+            ],
+            chapters=told.chapters,
             transcript=transcript,
         )
+        return summary, media
 
     def _look(self, item: Input, media: Media | None, warnings: list[Notice]) -> Frames | None:
         recipe, record = self._folder.recipe, item.record
@@ -126,14 +131,8 @@ class Summarizer:
             warnings.append(Notice(code="frames-unused", message=message))
             return None
         check_files([record])
-        _log.info("%s: looking at its frames", record.id)
-        return frames_of(record, media, self._perceiver)
-
-
-def _single(path: Path, transcript: str | Path | None) -> Input:
-    if path.is_dir() or is_manifest(path):
-        raise UsageError(f"{path}: stands for several videos, where one file is needed. Name one.")
-    return file_input(path, None if transcript is None else Path(transcript))
+        at_least = int(media.duration / _SECONDS_A_FRAME) if media else 0
+        return frames_of(record, media, self._perceiver, at_least)
 
 
 def _input_warnings(media: Media | None, transcript: Transcript) -> Iterator[Notice]:

@@ -38,6 +38,10 @@ class FrameEncoder:
     def inputs_at(self, media: Media, times: Sequence[float]) -> Iterator[np.ndarray]:
         return self.inputs(pictures_at(media, times))
 
+    def encode_texts(self, texts: Sequence[str]) -> np.ndarray | None:
+        """Features that compare with the frames', or None for an encoder without a text side."""
+        return None
+
     @torch.inference_mode()
     def encode(self, inputs: Iterator[np.ndarray]) -> np.ndarray:
         """One float32 row per input. Inputs are consumed lazily, to bound memory."""

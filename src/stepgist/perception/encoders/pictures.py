@@ -1,6 +1,6 @@
 """Encoders of single pictures: CLIP, SigLIP, ResNet, and a ViT that was never trained."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 import torch
 import transformers
 from PIL.Image import Image
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from stepgist.errors import ModelError
@@ -22,6 +23,8 @@ class _Family(NamedTuple):
     processor: str
     output: str
     width: Callable[[Any], int]
+    text_model: str | None = None
+    text_output: str = "pooler_output"
     unit_length: bool = True
 
 
@@ -31,12 +34,15 @@ _FAMILIES = {
         "CLIPImageProcessorPil",
         "image_embeds",
         lambda c: c.projection_dim,
+        "CLIPTextModelWithProjection",
+        "text_embeds",
     ),
     "siglip": _Family(
         "SiglipVisionModel",
         "SiglipImageProcessorPil",
         "pooler_output",
         lambda c: c.vision_config.hidden_size,
+        "SiglipTextModel",
     ),
     "resnet": _Family(
         "ResNetModel",
@@ -95,13 +101,40 @@ class PictureEncoder(FrameEncoder):
     def _processor(self) -> Any:
         return getattr(transformers, self._family.processor).from_pretrained(self._folder)
 
-    @quiet_loading()
     def _load(self) -> Any:
-        config = getattr(self._config, "vision_config", self._config)
-        # CLIP keeps its projection's width outside the vision config.
+        return self._load_side(
+            self._family.model, getattr(self._config, "vision_config", self._config)
+        )
+
+    @quiet_loading()
+    def _load_side(self, kind: str, config: Any) -> Any:
+        # CLIP keeps its projection's width outside each side's config.
         config.projection_dim = self.width
-        model = getattr(transformers, self._family.model)
+        model = getattr(transformers, kind)
         return model.from_pretrained(self._folder, config=config, dtype=torch.float32)
+
+    @cached_property
+    def _text_side(self) -> tuple[Any, Any] | None:
+        if not self._family.text_model or not (self._folder / "tokenizer.json").exists():
+            return None
+        tokenizer, config = (
+            Tokenizer.from_file(str(self._folder / "tokenizer.json")),
+            self._config.text_config,
+        )
+        tokenizer.no_padding()
+        # Both were trained on texts that their end token pads to the full length.
+        end = tokenizer.encode("").ids[-1]
+        tokenizer.enable_truncation(config.max_position_embeddings)
+        tokenizer.enable_padding(pad_id=end, length=config.max_position_embeddings)
+        return tokenizer, self._load_side(self._family.text_model, config).to(self.device)
+
+    @torch.inference_mode()
+    def encode_texts(self, texts: Sequence[str]) -> np.ndarray | None:
+        if self._text_side is None:
+            return None
+        tokenizer, model = self._text_side
+        tokens = torch.tensor([tokenizer.encode(text).ids for text in texts], device=self.device)
+        return nn.functional.normalize(model(tokens)[self._family.text_output]).cpu().numpy()
 
     @cached_property
     def tower(self) -> nn.Module:
@@ -118,7 +151,7 @@ class RandomVit(PictureEncoder):
 
     def __init__(self, device: str) -> None:
         self.name, self.revision, self.device = RANDOM_VIT, "seed-0", device
-        self._family, self.width = _FAMILIES["clip"], 512
+        self._family, self.width = _FAMILIES["clip"]._replace(text_model=None), 512
 
     @cached_property
     def _processor(self) -> Any:

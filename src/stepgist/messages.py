@@ -6,8 +6,7 @@ import os
 import sys
 import warnings
 
-from stepgist.output.formats import printable
-from stepgist.progress import console
+from stepgist.progress import console, printable
 
 
 def say(message: str) -> None:

@@ -1,0 +1,33 @@
+"""Tells whether the files behind a result have changed, without reading them where it can."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from stepgist.storage import content_hash
+
+
+class Version(NamedTuple):
+    size: int
+    modified: int
+    changed: int
+    content: str
+
+    @classmethod
+    def of(cls, path: Path) -> "Version":
+        return cls(*_status(path), content_hash(path))
+
+    def confirmed(self, path: Path) -> "Version | None":
+        """The file's present version, if its content is still this one's."""
+        try:
+            status = _status(path)
+            if status == self[:3]:
+                return self
+            present = Version.of(path) if status[0] == self.size else None
+        except OSError:
+            return None
+        return present if present and present.content == self.content else None
+
+
+def _status(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,97 @@
+"""The list of a folder's results: a page to browse, and a spreadsheet."""
+
+import base64
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from jinja2 import Environment
+
+from stepgist.errors import UsageError
+from stepgist.output.formats import step_line
+from stepgist.progress import printable
+from stepgist.records import Summary
+from stepgist.spreadsheets import write_table
+from stepgist.storage import write_text
+
+_COLUMNS = ("id", "title", "summary", "steps", "seconds", "warnings", "error", "source")
+# How each file that stepgist wrote begins.
+_MARKS = {
+    "index.html": b'name="generator" content="stepgist"',
+    "index.csv": b"id,title,summary,steps,",
+}
+
+
+class Entry(NamedTuple):
+    """A result without its transcript: what the page shows, and its row of the spreadsheet."""
+
+    shown: dict[str, Any]
+    row: list[object]
+
+    @classmethod
+    def of(cls, result: Summary, video: str | None) -> "Entry":
+        """`video` is the path from the output folder."""
+        warnings = [warning.message for warning in result.warnings]
+        error = result.error and result.error.message
+        shown = {
+            "id": result.id,
+            "title": result.title,
+            "summary": result.summary,
+            "seconds": result.duration,
+            "picture": _address(result.thumbnail),
+            "video": _address(video),
+            "steps": [[step.start, step.text, _address(step.frame)] for step in result.steps],
+            "chapters": [[c.start, c.title, c.summary] for c in result.chapters],
+            "warnings": warnings,
+            "error": error,
+        }
+        steps = "\n".join(printable(step_line(step)) for step in result.steps)
+        texts = (result.id, result.title, result.summary, " ".join(warnings), error, result.source)
+        name, title, summary, *rest = (printable(text or "") for text in texts)
+        return cls(shown, [name, title, summary, steps, result.duration, *rest])
+
+
+def _address(path: str | None) -> str | None:
+    if path and Path(path).is_absolute():
+        return Path(path).as_uri()
+    return path and quote(os.fsencode(path))
+
+
+def check_index(folder: Path) -> None:
+    if folder.is_file():
+        raise UsageError(f"{folder}: is a file. Name a folder for the results.")
+    for name, mark in _MARKS.items():
+        if (folder / name).exists():
+            with (folder / name).open("rb") as file:
+                if mark not in re.sub(rb"[;\t]", b",", file.read(300)):
+                    raise UsageError(
+                        f"{folder / name}: would be overwritten. Move it, or choose another folder."
+                    )
+
+
+def save_index(entries: Iterable[Entry], folder: Path) -> None:
+    ordered = sorted(entries, key=lambda entry: _natural(entry.shown["id"]))
+    write_table(folder / "index.csv", [_COLUMNS, *(entry.row for entry in ordered)])
+    template, style, script = (
+        (files("stepgist.output") / "page" / name).read_text(encoding="utf-8")
+        for name in ("index.html", "page.css", "page.js")
+    )
+    environment = Environment(autoescape=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    page = environment.from_string(template).render(
+        videos=[entry.shown for entry in ordered],
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    write_text(folder / "index.html", page)
+
+
+def _natural(name: str) -> tuple[str, str]:
+    """Lesson 2 comes before lesson 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name
