@@ -209,22 +209,6 @@ def write_video(path, pictures, *, times=None, sound=None, options=None, prepare
     return path
 
 
-def add_subtitle_tracks(video, target, tracks):
-    """Copy `video` with one track for each (language, subtitle file)."""
-    sources = [av.open(str(path)) for path in (video, *(file for _, file in tracks))]
-    with av.open(str(target), "w") as output:
-        streams = [output.add_stream_from_template(source.streams[0]) for source in sources]
-        for stream, (language, _) in zip(streams[1:], tracks, strict=True):
-            stream.metadata["language"] = language
-        for source, stream in zip(sources, streams, strict=True):
-            for packet in source.demux(source.streams[0]):
-                if packet.size:
-                    packet.stream = stream
-                    output.mux(packet)
-            source.close()
-    return target
-
-
 def srt(*lines):
     return "".join(
         f"{n + 1}\n00:00:{2 * n:02},000 --> 00:00:{2 * n + 2:02},000\n{line}\n\n"

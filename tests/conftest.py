@@ -1,5 +1,7 @@
 import logging
 import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -63,6 +65,20 @@ def data():
     if not os.environ.get("STEPGIST_TEST_DATA"):
         pytest.skip("STEPGIST_TEST_DATA does not name the folder of real data")
     return Path(os.environ["STEPGIST_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def ffmpeg():
+    """Runs the ffmpeg command. A string of arguments is split at its spaces."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("the ffmpeg command is not installed")
+
+    def run(*arguments):
+        words = [w for a in arguments for w in (a.split() if isinstance(a, str) else [a])]
+        subprocess.run(["ffmpeg", "-nostdin", "-y", "-loglevel", "error", *words], check=True)
+        return arguments[-1]
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 if TYPE_CHECKING:
     import numpy as np
 
 Origin = Literal["file", "sidecar", "embedded", "speech", "none"]
+_LOOP = 6
 
 
 class _Value(BaseModel):
@@ -26,8 +28,8 @@ class Notice(_Value):
 class Segment(_Value):
     """Words with their time, in seconds from the start of playback."""
 
-    start: float
-    end: float
+    start: FiniteFloat
+    end: FiniteFloat
     text: str
 
 
@@ -41,6 +43,9 @@ class Transcript(_Value):
     def from_segments(
         cls, origin: Origin, segments: list[Segment], language: str | None = None
     ) -> "Transcript":
+        """A line that Whisper, or whatever made the subtitles, got stuck on is kept once."""
+        runs = (list(run) for _, run in groupby(segments, lambda segment: segment.text.casefold()))
+        segments = [segment for run in runs for segment in (run[:1] if len(run) >= _LOOP else run)]
         text = " ".join(segment.text for segment in segments)
         return cls(origin=origin, language=language, text=text, segments=segments)
 

@@ -19,7 +19,8 @@ from pydantic import (
     field_validator,
 )
 
-from stepgist.errors import UsageError
+from stepgist.errors import InputError, UsageError
+from stepgist.text_files import read_text
 
 Target = Literal["title", "summary", "steps"]
 Length = Literal["short", "normal", "long"]
@@ -113,6 +114,7 @@ class TextSettings(_Section):
     source_tokens: Annotated[int, Field(ge=8)] = 512
     target_tokens: Annotated[int, Field(ge=2)] = 128
     special_tokens: bool = True
+    english: bool = True
 
     @field_validator("targets")
     @classmethod
@@ -228,9 +230,11 @@ class Recipe(_Section):
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{path}: cannot be read as UTF-8 TOML ({error}). Correct it.") from None
+        return tomllib.loads(read_text(path))
+    except InputError as error:
+        raise UsageError(str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path}: cannot be read as TOML ({error}). Correct it.") from None
 
 
 def dotted(tables: Mapping[str, Any]) -> dict[str, Any]:

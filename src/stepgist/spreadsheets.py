@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from stepgist import limits
 from stepgist.errors import InputError
 from stepgist.storage import atomic_path
 from stepgist.text_files import read_text
@@ -33,7 +34,7 @@ def read_table(
     path: Path, columns: Sequence[str], one_of: Sequence[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line and filled cells. The header has `id` and `one_of`; no `columns` twice."""
-    text = read_text(path)
+    text = read_text(path, limits.MANIFEST_MEGABYTES)
     # An hour's transcript is longer than the default limit on a cell.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     skipped, delimiter, header = _find_header(text, path, one_of)

@@ -10,6 +10,7 @@ from typing import Any
 
 import chardet
 
+from stepgist import limits
 from stepgist.errors import InputError
 
 # Terminal colours, and the padding of fixed-width exports, at which FFmpeg would stop reading.
@@ -23,12 +24,18 @@ def require_file(path: Path) -> None:
         raise InputError(f"{path}: no such file. Check the path.", code="not-found")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, megabytes: int = limits.TEXT_MEGABYTES) -> str:
     """The text of a file in any common encoding, gzipped if its name says so."""
     require_file(path)
+    most, is_packed = megabytes * 2**20, path.suffix.lower() == ".gz"
     try:
-        data = path.read_bytes()
-        data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
+        with gzip.open(path) if is_packed else path.open("rb") as file:
+            # Seeking unpacks without keeping anything, so a refusal takes no memory.
+            file.seek(most)
+            if file.read(1):
+                raise limits.too_large(path, f"holds more than {megabytes} MB", "Split it")
+            file.seek(0)
+            data = file.read()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
             f"{path}: cannot be read ({error}). Check its rights, or copy it again."
@@ -44,12 +51,12 @@ def read_text(path: Path) -> str:
 
 def json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     # Not splitlines(), which also splits at characters that JSON allows inside a string.
-    for line, text in enumerate(read_text(path).split("\n"), 1):
+    for line, text in enumerate(read_text(path, limits.MANIFEST_MEGABYTES).split("\n"), 1):
         if not text.strip():
             continue
         try:
             row = json.loads(text)
-        except ValueError:
+        except (ValueError, RecursionError):
             row = None
         if not isinstance(row, dict):
             raise InputError(f"{path}, line {line}: is not a JSON object. Write one record a line.")

@@ -53,7 +53,7 @@ def test_every_form_gives_the_same_record(tmp_path, name, content):
             '{"id": 1, "video": "a"}\n\n{"id": "1", "video": "b"}',
             r"line 3: the id '1' is also at .*line 1",
         ),
-        ("a.jsonl", '{"id": 1, "split": "dev"}', "line 1: split"),
+        ("a.jsonl", '{"id": 1, "split": "later"}', "line 1: split"),
         ("a.jsonl", '{"transcript": "a"}', "line 1: id"),
         ("a.jsonl", '{"id": 1, "frames": ["a"], "frame_times": [1, 2]}', "differ in length"),
         ("a.jsonl", "\n", "holds no records"),

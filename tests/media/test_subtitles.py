@@ -1,9 +1,10 @@
 import pytest
-from builders import add_subtitle_tracks, srt, write_video
+from builders import srt
+from hypothesis import given
+from hypothesis import strategies as st
 
 from stepgist import InputError
-from stepgist.media.container import probe
-from stepgist.media.subtitles import embedded_transcripts, read_transcript, sidecar_transcripts
+from stepgist.media.subtitles import merge_rolling, read_transcript
 
 LINES = [
     "Today we’re making crème brûlée for two.",
@@ -36,6 +37,13 @@ FILES = {
     "sounds.srt": srt(*LINES, "[Music]", "♪ la la ♪", "(applause)").encode(),
     "subtitles-named.txt": srt(*LINES).encode(),
     "voices.vtt": vtt((2 * n, 2 * n + 2, f"<v Chef>{s}") for n, s in enumerate(LINES)).encode(),
+    "fansub.ass": (
+        "[Script Info]\nScriptType: v4.00+\n\n[Events]\n"
+        + "".join(
+            f"Dialogue: 0,0:00:{2 * n:02}.00,0:00:{2 * n + 2:02}.00,Main,,0,0,0,,{{\\i1}}{line}\n"
+            for n, line in enumerate(LINES)
+        )
+    ).encode(),
     "rolling.vtt": vtt(rolling()).encode(),
 }
 
@@ -66,26 +74,26 @@ def test_a_binary_file_is_refused(tmp_path, name):
         read_transcript(tmp_path / name, "file")
 
 
-def test_only_this_videos_english_files_count(tmp_path):
-    names = ["talk.srt", "talk.en-US.vtt", "talk.de.srt", "talk.part2.srt", "talk.en.forced.srt"]
-    for name in [*names, "talk2.srt"]:
-        (tmp_path / name).write_text(srt(name))
-    found = [transcript.text for transcript in sidecar_transcripts(tmp_path / "talk.mp4")]
-    assert found == ["talk.en-US.vtt", "talk.srt"]
+def test_drawings_and_layers_of_styled_subtitles_are_left_out(tmp_path):
+    lines = ["{\\bord4}Sand it.", "{\\bord0}Sand it.", "{\\an7\\p1}m 0 0 l 9 0 9 9"]
+    events = "".join(f"Dialogue: 0,0:00:01.00,0:00:03.00,Default,,0,0,0,,{t}\n" for t in lines)
+    (tmp_path / "a.ass").write_text(f"[Script Info]\nScriptType: v4.00+\n\n[Events]\n{events}")
+    assert read_transcript(tmp_path / "a.ass", "file").text == "Sand it."
 
 
-def test_an_unreadable_file_beside_the_video_gives_way(tmp_path):
-    (tmp_path / "talk.en.srt").write_text("<html>Not found</html>")
-    (tmp_path / "talk.srt").write_text(srt("Sand it."))
-    assert [found.text for found in sidecar_transcripts(tmp_path / "talk.mp4")] == ["Sand it."]
+def test_a_line_that_loops_is_kept_once(tmp_path):
+    (tmp_path / "a.srt").write_text(srt("Sand it.", *["Thanks for watching."] * 12))
+    assert read_transcript(tmp_path / "a.srt", "file").text == "Sand it. Thanks for watching."
 
 
-def test_the_english_track_inside_a_video_is_read(tmp_path):
-    tracks = [(language, tmp_path / f"{language}.srt") for language in ("ger", "eng")]
-    for language, path in tracks:
-        path.write_text(srt(f"Words in {language}."))
-    video = add_subtitle_tracks(
-        write_video(tmp_path / "a.mkv", [0] * 20), tmp_path / "b.mkv", tracks
-    )
-    [transcript] = embedded_transcripts(probe(video))
-    assert (transcript.origin, transcript.text) == ("embedded", "Words in eng.")
+@given(st.lists(st.sampled_from(["Sand it.", "Wipe it", "now"]), max_size=12), st.integers(2, 3))
+def test_lines_that_roll_stand_once_each(spoken, height):
+    lines = [f"{line} {number}" for number, line in enumerate(spoken)]
+    cues = [(n, n + 1, lines[max(n + 1 - height, 0) : n + 1]) for n in range(len(lines))]
+    assert [segment.text for segment in merge_rolling(cues)] == lines
+
+
+@given(st.lists(st.sampled_from(["Sand it.", "Wipe it"]), max_size=12))
+def test_lines_that_do_not_roll_all_stay(spoken):
+    cues = [(n, n + 1, [line]) for n, line in enumerate(spoken)]
+    assert [segment.text for segment in merge_rolling(cues)] == spoken

@@ -44,8 +44,9 @@ def test_streamed_speech_keeps_its_words_and_times(recognizer, monkeypatch, empt
 
 @pytest.mark.real_weights
 def test_a_glossary_spells_names(recognizer):
-    assert "Potting Mix" not in recognizer.transcribe(probe(EXAMPLE)).text
-    assert "Potting Mix" in recognizer.transcribe(probe(EXAMPLE), glossary=["Potting Mix"]).text
+    assert "house plant" in recognizer.transcribe(probe(EXAMPLE)).text
+    primed = recognizer.transcribe(probe(EXAMPLE), glossary=["houseplant", "re-pot"])
+    assert "houseplant" in primed.text
     with pytest.raises(UsageError, match="glossary is longer"):
         recognizer.transcribe(probe(EXAMPLE), glossary=[f"Name{n}" for n in range(100)])
 

@@ -1,7 +1,9 @@
 """Features that a manifest brings as .npy files. They are mapped, and read a batch at a time."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -25,6 +27,14 @@ def frames_from_file(record: Record, settings: FrameSettings) -> Frames | None:
     return Frames(Deferred(len(rows), partial(_read, record.features, settings)), times) or None
 
 
+def check_features(records: Sequence[Record], settings: FrameSettings) -> None:
+    """All files must be readable, finite, and as wide as the first."""
+    stored = [record for record in records if record.features]
+    width = open_features(stored[0], None).shape[1] if stored else None
+    for record in stored:
+        frames_from_file(record, settings.model_copy(update={"width": width}))
+
+
 def _read(path: Path, settings: FrameSettings) -> np.ndarray:
     features = np.lib.format.open_memmap(path, mode="r")
     return np.asarray(features[chosen_rows(len(features), settings)], np.float32)
@@ -35,7 +45,7 @@ def open_features(record: Record, width: int | None) -> np.ndarray:
     name = f"{record.where}: {record.features}"
     try:
         features: np.ndarray = np.lib.format.open_memmap(record.features, mode="r")
-    except (OSError, ValueError):
+    except (OSError, ValueError, EOFError, TokenError):
         raise InputError(f"{name} is not an array of numbers. Write it with numpy.save.") from None
     if (
         features.ndim != 2

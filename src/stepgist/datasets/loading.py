@@ -10,7 +10,7 @@ from stepgist.datasets.manifest import Record, check_files
 from stepgist.errors import InputError
 from stepgist.media.container import Media, probe
 from stepgist.media.frames import chosen_rows
-from stepgist.media.subtitles import read_transcript
+from stepgist.media.subtitles import fitted, read_transcript
 from stepgist.models.codec import Source, join_steps
 from stepgist.perception.perceiver import Perceiver
 from stepgist.progress import track
@@ -22,10 +22,18 @@ def load_examples(
     records: Sequence[Record], recipe: Recipe, perceiver: Perceiver, *, with_frames: bool = True
 ) -> list[Example]:
     check_files(records)
-    examples = []
+    sees, examples = with_frames and recipe.has_vision, []
+    # First, so that a bad file is reported before any video is read.
+    stored = {
+        r.id: frames_of(r, None, perceiver)
+        for r in track(records, "Checking")
+        if sees and r.features
+    }
     for record in track(records, "Reading records"):
         media = probe(record.video) if record.video else None
-        frames = frames_of(record, media, perceiver) if with_frames and recipe.has_vision else None
+        frames = stored.get(record.id)
+        if sees and not record.features:
+            frames = frames_of(record, media, perceiver)
         source = Source(transcript_of(record, media, perceiver).text, frames)
         texts: dict[Target, str] = {
             "title": record.title,
@@ -57,7 +65,8 @@ def transcript_of(
     if record.transcript:
         return Transcript(origin="file", text=" ".join(record.transcript.split()))
     if record.subtitles:
-        return read_transcript(record.subtitles, "file")
+        transcript = read_transcript(record.subtitles, "file")
+        return fitted(transcript, media) if media else transcript
     return perceiver.hear(media, language, glossary) if media else Transcript()
 
 

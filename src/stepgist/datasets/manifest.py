@@ -1,12 +1,15 @@
 """Reads manifests: JSON Lines, CSV or TSV. A fault is reported with its line."""
 
+import ast
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError, field_validator
 
+from stepgist import limits
 from stepgist.errors import InputError
 from stepgist.records import Segment
 from stepgist.spreadsheets import read_table
@@ -14,6 +17,9 @@ from stepgist.text_files import json_rows
 
 Split = Literal["train", "validation", "test"]
 
+_SPLIT_NAMES = {"training": "train", "testing": "test"} | dict.fromkeys(
+    ("val", "valid", "dev"), "validation"
+)
 _TABLE_SUFFIXES = (".csv", ".tsv")
 MANIFEST_SUFFIXES = (".jsonl", ".jsonl.gz", *_TABLE_SUFFIXES)
 _CONTENT = ("video", "frames", "features", "transcript", "segments", "subtitles")
@@ -41,7 +47,8 @@ class Record(BaseModel):
     @field_validator("split", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
+        name = value.strip().lower() if isinstance(value, str) else None
+        return value if name is None else _SPLIT_NAMES.get(name, name)
 
     @field_validator("frames", "frame_times", "segments", "steps", mode="before")
     @classmethod
@@ -50,7 +57,12 @@ class Record(BaseModel):
         if not isinstance(value, str):
             return value
         if value.lstrip().startswith("["):
-            return json.loads(value)
+            # pandas writes a list as Python prints it.
+            for parse in (json.loads, ast.literal_eval):
+                with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                    return parse(value.strip())
+            if value.rstrip().endswith("]") and "\n" not in value:
+                raise ValueError("is not a valid list")
         return [line.strip() for line in value.splitlines() if line.strip()]
 
 
@@ -117,6 +129,12 @@ def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
         raise InputError(f"{where}: {name}: {problem['msg']}. Correct that field.") from None
     if given.keys() <= {"id"}:
         raise InputError(f"{where}: has nothing but an id. Complete the record, or remove it.")
+    if any(max(s.start, s.end) > limits.SECONDS for s in record.segments):
+        raise limits.too_large(
+            where, f"runs longer than {limits.HOURS} hours", "Give times in seconds"
+        )
+    if record.frame_times != sorted(record.frame_times):
+        raise InputError(f"{where}: frame_times do not rise. List the frames in order of time.")
     if record.frames and record.features:
         raise InputError(f"{where}: has both frames and features. Keep one.")
     if record.frames and len(record.frame_times) not in (0, len(record.frames)):
@@ -125,7 +143,8 @@ def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
         )
 
     def located(path: Path | None) -> Path | None:
-        return path and manifest.parent / str(path).strip().replace("\\", "/")
+        # Windows' "Copy as path" adds the quotes.
+        return path and manifest.parent / str(path).strip().strip('"').replace("\\", "/")
 
     files = {name: located(getattr(record, name)) for name in ("video", "features", "subtitles")}
     return record.model_copy(update=files | {"frames": [located(path) for path in record.frames]})

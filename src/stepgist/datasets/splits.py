@@ -4,7 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from stepgist.datasets.manifest import Record, Split
+from stepgist.errors import ModelError
 from stepgist.storage import fingerprint, write_text
 
 _FILE = "splits.json"
@@ -42,4 +45,9 @@ def save_splits(folder: Path, splits: Mapping[str, Split]) -> None:
 
 def read_splits(folder: Path) -> dict[str, Split]:
     path = folder / _FILE
-    return json.loads(path.read_bytes()) if path.exists() else {}
+    try:
+        return (
+            TypeAdapter(dict[str, Split]).validate_json(path.read_bytes()) if path.exists() else {}
+        )
+    except ValidationError:
+        raise ModelError(f"{path}: is damaged. Copy the model again.") from None

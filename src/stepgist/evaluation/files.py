@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
+from stepgist import limits
 from stepgist.datasets.manifest import is_manifest, is_table
 from stepgist.errors import InputError
 from stepgist.spreadsheets import read_table, unguarded
@@ -57,7 +58,10 @@ def read_pairs(hypotheses: Path, references: Path) -> tuple[list[str], list[str]
 def _lines(path: Path) -> list[str]:
     if is_manifest(path):
         return list(read_predictions(path).values())
-    return [line.strip() for line in read_text(path).removesuffix("\n").split("\n")]
+    return [
+        line.strip()
+        for line in read_text(path, limits.MANIFEST_MEGABYTES).removesuffix("\n").split("\n")
+    ]
 
 
 def _by_id(hypotheses: Path, references: Path) -> tuple[list[str], list[str]]:

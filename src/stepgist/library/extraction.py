@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from stepgist.datasets.feature_files import check_features
 from stepgist.datasets.manifest import Record, check_files, read_manifests
 from stepgist.devices import choose_device
 from stepgist.errors import ModelError, StepgistError
@@ -78,6 +79,7 @@ def extract(
     recipe = presets.preset(preset).with_changes({**(settings or {}), **given})
     records = read_manifests([Path(manifest) for manifest in manifests])
     check_files(records)
+    check_features(records, recipe.frames)
     outcomes = _outcomes(_ExtractJob(recipe, speech_model, device), records, isolated, cluster)
     done = Extraction()
     for _, outcome in zip(track(records, "Extracting"), outcomes, strict=True):

@@ -60,7 +60,7 @@ def summarize_library(
 def _files_of(item: Input, finder: SidecarFinder) -> list[Path]:
     record = item.record
     has_words = record.transcript or record.segments or record.subtitles
-    beside = finder.beside(record.video) if record.video and not has_words else []
+    beside = [s.path for s in finder.beside(record.video)] if record.video and not has_words else []
     named = (record.video, record.subtitles, record.features, *record.frames)
     return [file for file in (*named, *beside) if file]
 

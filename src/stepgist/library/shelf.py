@@ -65,7 +65,7 @@ class Shelf:
     def kept(self, task: Task, model_name: str) -> Summary | None:
         """The result of an earlier run, if nothing that it depends on has changed."""
         receipt = self._receipt(self._path(task.item))
-        versions = receipt and self._versions(task, receipt)
+        versions = self._versions(task, receipt) if receipt else None
         if versions is None or not (saved := read_result(task.item.record.id, self._folder)):
             return None
         model = saved.model.model_copy(update={"name": model_name})
@@ -123,7 +123,7 @@ class Shelf:
         return _Receipt(
             id=record.id,
             origin=self._origin(task.item),
-            video=record.video and self._relative(record.video),
+            video=self._relative(record.video) if record.video else None,
             stamp=self._stamp(task),
             versions=versions,
         )

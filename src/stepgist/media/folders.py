@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from stepgist.errors import InputError
@@ -22,10 +23,19 @@ def media_files(folder: Path, unlistable: Callable[[OSError], None] = _fail) -> 
         entered.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES | AUDIO_SUFFIXES]
+        found += filter(_is_media, files)
     if not found:
         raise InputError(f"{folder}: holds no video or audio files. Check the folder.")
     return sorted(found)
+
+
+def _is_media(file: Path) -> bool:
+    suffix = file.suffix.lower()
+    if suffix in (".ts", ".mts") and file.is_file():
+        # A coding course has TypeScript files. Unlike video, they hold no zero byte.
+        with suppress(OSError), file.open("rb") as opened:
+            return b"\0" in opened.read(4096)
+    return suffix in VIDEO_SUFFIXES or suffix in AUDIO_SUFFIXES
 
 
 def readable_name(name: str | Path) -> str:

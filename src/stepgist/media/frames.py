@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
+from stepgist import limits
 from stepgist.errors import InputError
-from stepgist.media.container import Media, decoded, open_media
+from stepgist.media.container import Media, decoded, open_media, too_many_pixels
 from stepgist.media.watch import watched
 from stepgist.settings import FrameSettings
 
 _TIME_TOLERANCE = 1e-3
+_LONGEST_SHAPE = 16
 
 
 def sample_times(media: Media, count: int) -> list[float]:
@@ -52,15 +54,26 @@ def pictures_at(media: Media, times: Sequence[float]) -> Iterator[Image.Image]:
 
 
 def _as_shown(frame: Any, pixel_aspect: float) -> Image.Image:
-    picture: Image.Image = frame.to_image(
-        width=round(frame.width * pixel_aspect), height=frame.height
-    )
+    # No real pixel is further from square than this.
+    stretch = pixel_aspect if 1 / 4 <= pixel_aspect <= 4 else 1
+    width, height = _bounded(max(round(frame.width * stretch), 1), frame.height)
+    picture: Image.Image = frame.to_image(width=width, height=height)
     return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
+
+
+def _bounded(width: int, height: int) -> tuple[int, int]:
+    """Encoders enlarge the short side, which would make a long thin strip enormous."""
+    return min(width, _LONGEST_SHAPE * height), min(height, _LONGEST_SHAPE * width)
 
 
 def read_picture(path: Path) -> Image.Image:
     try:
         with Image.open(path, formats=["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF"]) as picture:
-            return ImageOps.exif_transpose(picture).convert("RGB")
-    except (OSError, Image.DecompressionBombError):
+            if picture.width * picture.height > limits.PIXELS:
+                raise too_many_pixels(path)
+            upright = ImageOps.exif_transpose(picture).convert("RGB")
+            return upright.resize(_bounded(*upright.size))
+    except Image.DecompressionBombError:
+        raise too_many_pixels(path) from None
+    except OSError:
         raise InputError(f"{path}: cannot be read as a picture. Save it as JPEG or PNG.") from None

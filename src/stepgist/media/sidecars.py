@@ -1,14 +1,24 @@
 """Finds the subtitle files that lie beside a video."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+from stepgist.media.tracks import Track
 
 SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sbv")
 # What stepgist writes itself, which may land beside the videos.
-OWN_SUFFIXES = (".transcript.srt", ".chapters.vtt")
+_OWN_SUFFIXES = (".transcript.srt", ".chapters.vtt")
+_SEPARATOR = re.compile(r"[-._ ()\[\]]")
+
+
+class Sidecar(NamedTuple):
+    path: Path
+    track: Track
 
 
 class SidecarFinder:
@@ -17,17 +27,21 @@ class SidecarFinder:
     def __init__(self) -> None:
         self._folders: dict[Path, dict[str, list[str]]] = {}
 
-    def beside(self, video: Path) -> list[Path]:
-        """`talk.srt`, `talk.mp4.srt` and `talk.<anything>.srt` for `talk.mp4`."""
+    def beside(self, video: Path) -> list[Sidecar]:
+        """For `talk.mp4`: `talk.srt`, `talk.mp4.srt`, `talk.en.vtt`, `talk (English).srt`."""
         if video.parent not in self._folders:
             self._folders[video.parent] = _by_prefix(video.parent)
-        return [
-            video.with_name(name)
-            for name in self._folders[video.parent].get(folded(video.stem), [])
-        ]
+        stem, found = _folded(video.stem), []
+        for name in self._folders[video.parent].get(stem, []):
+            rest = _folded(name).rpartition(".")[0].removeprefix(stem)
+            tags = _SEPARATOR.split(rest.removeprefix(_folded(video.suffix)))
+            # A number makes it another video's: `talk.part2.srt`, `talk (1).srt`.
+            if all(tag.isalpha() for tag in tags if tag):
+                found.append(Sidecar(video.with_name(name), Track.of_tags([*filter(None, tags)])))
+        return found
 
 
-def folded(name: str) -> str:
+def _folded(name: str) -> str:
     """macOS spells accents apart, and Windows ignores case."""
     return unicodedata.normalize("NFC", name).casefold()
 
@@ -36,12 +50,12 @@ def _by_prefix(folder: Path) -> dict[str, list[str]]:
     found = defaultdict(list)
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in sorted(entries, key=lambda entry: entry.name):
-            name = folded(entry.name)
+            name = _folded(entry.name)
             if (
                 name.endswith(SUBTITLE_SUFFIXES)
-                and not name.endswith(OWN_SUFFIXES)
+                and not name.endswith(_OWN_SUFFIXES)
                 and entry.is_file()
             ):
-                for dot in (place for place, sign in enumerate(name) if sign == "."):
-                    found[name[:dot]].append(entry.name)
+                for separator in _SEPARATOR.finditer(name):
+                    found[name[: separator.start()]].append(entry.name)
     return found

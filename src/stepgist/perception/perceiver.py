@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ import numpy as np
 from torch import nn
 
 from stepgist.media.container import Media
-from stepgist.media.subtitles import embedded_transcripts, sidecar_transcripts
+from stepgist.perception.choosing import choose_transcript, heard
 from stepgist.perception.encoders.names import open_encoder
 from stepgist.perception.features import Features
 from stepgist.records import Deferred, Frames, Transcript
@@ -44,17 +43,19 @@ class Perceiver:
         return Recognizer(self._speech_model, self._device, self._cache)
 
     def hear(
-        self, media: Media, language: str | None = None, glossary: Sequence[str] = ()
+        self,
+        media: Media,
+        language: str | None = None,
+        glossary: Sequence[str] = (),
+        *,
+        subtitles: bool = True,
     ) -> Transcript:
-        """Words from a file beside the video, else a track inside it, else its speech."""
-        for transcript in chain(sidecar_transcripts(media.path), embedded_transcripts(media)):
-            if transcript.text:
-                return transcript
-        return (
-            Transcript()
-            if media.audio is None
-            else self._recognizer.transcribe(media, language, glossary)
-        )
+        """English words from a file beside the video, a track inside it, or its speech."""
+
+        def recognize(sound: Media) -> Transcript:
+            return self._recognizer.transcribe(sound, language, glossary)
+
+        return (choose_transcript if subtitles else heard)(media, recognize, language)
 
     def see(self, media: Media, at_least: int = 0) -> Frames | None:
         return None if media.video is None else self._features.of_video(media, at_least)

@@ -13,7 +13,7 @@ from stepgist.summarizing.passages import terms
 # for longer after it than before: people name a thing, and then use it.
 _SECONDS_BEFORE, _SECONDS_AFTER = 14, 30
 # A moment that says nearly all of a step outweighs the rest.
-_QUOTE_WEIGHT, _QUOTE_POWER, _FEWEST_QUOTED = 3, 3, 3
+_QUOTE_WEIGHT, _QUOTE_POWER, _FEWEST_QUOTED = 4, 4, 2
 # Steps tend to spread evenly over the middle of the speech, and not to crowd each other.
 _EVEN_WEIGHT, _MARGIN = 4, 0.1
 _CROWDING_WEIGHT, _CROWDING_SECONDS = 2, 6
@@ -98,8 +98,9 @@ def _word_scores(
 
 def _unevenness(count: int, starts: np.ndarray, end: float) -> np.ndarray:
     expected = _MARGIN + (1 - 2 * _MARGIN) * (np.arange(count)[:, None] + 0.5) / count
-    cost: np.ndarray = ((starts - starts[0]) / max(end - starts[0], 1) - expected) ** 2
-    return _EVEN_WEIGHT * cost
+    relative = (starts - starts[0]) / max(end - starts[0], 1)
+    cost: np.ndarray = _EVEN_WEIGHT * (relative - expected) ** 2
+    return cost
 
 
 def _picture_scores(likeness: Likeness, moments: Sequence[Segment]) -> np.ndarray:
@@ -135,7 +136,7 @@ def _span(
     moment, turn = moments[place], number - path.index(place)
     share = (moment.end - moment.start) / path.count(place)
     start = moment.start + turn * share
-    last = max(np.flatnonzero(support > _SUPPORT), default=0)
+    last = int(np.flatnonzero(support > _SUPPORT).max(initial=0))
     return start, max(moments[place + last].end, start) if len(support) else start + share
 
 

@@ -67,18 +67,16 @@ class _WordScores:
         _, firsts, kinds = np.unique(self._words[stretch], return_index=True, return_inverse=True)
         repeats = self._repeats[stretch] - self._repeats[stretch][firsts][kinds]
         chances = (repeats + self._prior) / (np.arange(len(repeats)) + _PRIOR_WORDS)
-        return np.append(0, np.log(chances).cumsum())[self.offsets[ends] - self.offsets[first]]
+        totals = np.append(0, np.log(chances).cumsum())
+        return np.asarray(totals[self.offsets[ends] - self.offsets[first]])
 
 
 class _PictureScores:
     """The less a stretch's unit-length features scatter, the longer their sum."""
 
     def __init__(self, frames: Frames | None, times: np.ndarray) -> None:
-        self._sums, self._counts, self._weight = (
-            np.zeros((len(times), 1)),
-            np.zeros(len(times)),
-            0.0,
-        )
+        self._sums, self._weight = np.zeros((len(times), 1)), 0.0
+        self._counts: np.ndarray = np.zeros(len(times), int)
         if frames and frames.times is not None and frames.features.ndim == 2:
             features = frames.features.astype(float)
             units = features / np.linalg.norm(features, axis=1, keepdims=True).clip(min=1e-9)
@@ -88,5 +86,5 @@ class _PictureScores:
 
     def from_passage(self, first: int, ends: np.ndarray) -> np.ndarray:
         lengths = np.square(self._sums[ends] - self._sums[first]).sum(axis=1)
-        scores: np.ndarray = lengths / (self._counts[ends] - self._counts[first]).clip(min=1)
-        return self._weight * scores
+        counts = (self._counts[ends] - self._counts[first]).clip(min=1)
+        return np.asarray(self._weight * lengths / counts)

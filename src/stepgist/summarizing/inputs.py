@@ -6,7 +6,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from stepgist.datasets.manifest import Record, is_manifest, read_manifests
+from stepgist.datasets.manifest import Record, check_files, is_manifest, read_manifests
 from stepgist.errors import InputError, StepgistError, UsageError
 from stepgist.media.folders import media_files, readable_name
 from stepgist.media.sidecars import SUBTITLE_SUFFIXES
@@ -114,6 +114,11 @@ def _inputs_of(path: Path) -> Iterator[Input]:
             yield file_input(Path(error.filename))._replace(failure=_unreadable(path, error))
     elif is_manifest(path):
         for record in read_manifests([path]):
-            yield Input(readable_name(record.video or record.subtitles or path), record)
+            item = Input(readable_name(record.video or record.subtitles or path), record)
+            try:
+                check_files([record])
+                yield item
+            except InputError as error:
+                yield item._replace(failure=error)
     else:
         yield file_input(path)

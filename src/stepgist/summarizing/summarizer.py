@@ -4,21 +4,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from stepgist import limits
 from stepgist.datasets.loading import frames_of, transcript_of
-from stepgist.datasets.manifest import check_files
+from stepgist.datasets.manifest import Record
 from stepgist.devices import choose_device
 from stepgist.errors import InputError, ModelError
 from stepgist.media.container import Media, probe
 from stepgist.models.folder import READY, open_folder
 from stepgist.models.model import Model
+from stepgist.perception.choosing import MIN_WORDS, not_english, word_count
+from stepgist.perception.language import foreign_language
 from stepgist.perception.perceiver import Perceiver
 from stepgist.records import Frames, Notice, Summary, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Length
 from stepgist.summarizing.composing import Composer, Told
 from stepgist.summarizing.inputs import Input, Request, expand, single_input
 
-# With less to go on than its own summary's length, a model fills the gap with invention.
-MIN_WORDS = 20
 # Each part of a long video needs frames of its own.
 _SECONDS_A_FRAME = 6
 
@@ -85,15 +86,14 @@ class Summarizer:
             raise item.failure
         record = item.record
         media = probe(record.video) if record.video else None
-        transcript = transcript_of(
-            record, media, self._perceiver, request.language, request.glossary
-        )
-        warnings = list(_input_warnings(media, transcript))
+        warnings: list[Notice] = []
+        transcript = self._words(record, media, request, warnings)
+        warnings += _input_warnings(media, transcript)
         duration = (
             media.duration if media else max((s.end for s in transcript.segments), default=None)
         )
         told = Told()
-        if len(transcript.text.split()) >= MIN_WORDS:
+        if word_count(transcript) >= MIN_WORDS:
             frames = self._look(item, media, warnings)
             composer = Composer(self._model, self._perceiver.encode_texts, request.length)
             told = composer.compose(transcript, frames, duration or 0)
@@ -119,6 +119,27 @@ class Summarizer:
         )
         return summary, media
 
+    def _words(
+        self, record: Record, media: Media | None, request: Request, warnings: list[Notice]
+    ) -> Transcript:
+        hearing = (request.language, request.glossary)
+        transcript, name = (
+            transcript_of(record, media, self._perceiver, *hearing),
+            record.subtitles or record.where,
+        )
+        if word_count(transcript) > limits.WORDS:
+            raise limits.too_large(name, f"has more than {limits.WORDS:,} words", "Split it")
+        if transcript.origin != "file" or not self._folder.recipe.text.english:
+            return transcript
+        if not (code := foreign_language(transcript.text)):
+            return transcript
+        spoken = media and self._perceiver.hear(media, *hearing, subtitles=False)
+        if not (spoken and spoken.text):
+            raise not_english(name, code)
+        message = f"The transcript is not English ({code}), so the speech was used instead."
+        warnings.append(Notice(code="transcript-unused", message=message))
+        return spoken
+
     def _look(self, item: Input, media: Media | None, warnings: list[Notice]) -> Frames | None:
         recipe, record = self._folder.recipe, item.record
         has_pictures = record.frames or (media and media.frame_times)
@@ -130,9 +151,15 @@ class Summarizer:
             )
             warnings.append(Notice(code="frames-unused", message=message))
             return None
-        check_files([record])
         at_least = int(media.duration / _SECONDS_A_FRAME) if media else 0
-        return frames_of(record, media, self._perceiver, at_least)
+        try:
+            return frames_of(record, media, self._perceiver, at_least)
+        except InputError:
+            if record.frames or record.features:
+                raise
+        message = "Its picture cannot be decoded, so only its words were used."
+        warnings.append(Notice(code="frames-unused", message=message))
+        return None
 
 
 def _input_warnings(media: Media | None, transcript: Transcript) -> Iterator[Notice]:

@@ -13,6 +13,7 @@ from stepgist.models.folder import ModelFolder
 from stepgist.models.pretrained.network import fitting_config
 from stepgist.models.scratch.networks import check_scratch
 from stepgist.perception.encoders.names import open_encoder
+from stepgist.perception.language import foreign_language
 from stepgist.settings import FEATURE_FILES, Recipe
 
 _log = logging.getLogger("stepgist")
@@ -42,6 +43,9 @@ def fit_recipe(recipe: Recipe, records: Sequence[Record], start: ModelFolder | N
         recipe = _fit_frames(recipe.with_changes({"text.targets": taught}), records)
     else:
         recipe = _fit_start(recipe, records, start)
+    texts = [record.transcript for record in records if record.transcript][:50]
+    if 2 * sum(bool(foreign_language(text)) for text in texts) > len(texts):
+        recipe = recipe.with_changes({"text.english": False})
     if recipe.scratch.network:
         check_scratch(recipe.scratch)
     else:

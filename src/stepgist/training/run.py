@@ -106,8 +106,10 @@ def _prepare(
     held_out.sort(key=lambda record: fingerprint(job.recipe.train.seed, record.id))
     recipe = fit_recipe(job.recipe, records, job.start)
     perceiver = Perceiver(recipe.frames, speech_model=speech_model, device=device)
-    examples = load_examples(records, recipe, perceiver)
-    validation = load_examples(held_out[: recipe.train.validation_records], recipe, perceiver)
+    loaded = load_examples(
+        [*records, *held_out[: recipe.train.validation_records]], recipe, perceiver
+    )
+    examples, validation = loaded[: len(records)], loaded[len(records) :]
     tower = perceiver.tower_to_train() if recipe.has_vision else None
     perceiver.release()
     model = _initial_model(recipe, examples, job.start, tower, device)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from stepgist import limits
 from stepgist.datasets.importers.common import read_ids
 from stepgist.datasets.writing import Row
 from stepgist.errors import InputError
@@ -43,7 +44,7 @@ def _split_rows(folder: Path, split: str) -> list[Row]:
 
 def _by_id(path: Path) -> dict[str, str]:
     texts: dict[str, str] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, limits.MANIFEST_MEGABYTES).split("\n"), 1):
         if words := line.split():
             if words[0] in texts:
                 raise InputError(

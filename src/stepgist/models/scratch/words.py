@@ -10,7 +10,7 @@ from stepgist.settings import Recipe
 PAD, START, END, UNKNOWN = range(4)
 _CONTROLS = 4
 # A word keeps the space before it, so that both "it." and How2's "it ." are written back as read.
-_WORD = re.compile(r" \S+?(?=[.,;:!?]*(?: |$))|\S")
+_WORD = re.compile(r" \S+?(?=[.,;:!?]{0,8}(?: |$))|\S")
 
 
 def split_words(text: str) -> list[str]:

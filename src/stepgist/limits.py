@@ -1,0 +1,16 @@
+"""How large an input may be. Each limit is well above what people really bring."""
+
+from stepgist.errors import InputError
+
+HOURS = 24
+SECONDS = HOURS * 3600
+# 8K video has 33 million.
+PIXELS = 8192 * 8192
+FRAMES = 10_000_000
+WORDS = 500_000
+TEXT_MEGABYTES = 32
+MANIFEST_MEGABYTES = 1024
+
+
+def too_large(name: object, excess: str, remedy: str) -> InputError:
+    return InputError(f"{name}: {excess}, which is the limit. {remedy}.", code="too-large")
