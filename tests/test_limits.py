@@ -83,6 +83,8 @@ def test_a_pretrained_folder_runs_none_of_its_code(bart, siglip, lessons, tmp_pa
     ("last", "message"),
     [
         ({"features": "gone.npy"}, "does not exist"),
+        ({"features": "a transcript " * 50}, "does not exist"),
+        ({"summary": "half \ud800"}, "summary"),
         ({"id": 0}, "also at .*line 1"),
         ({"features": "nan.npy"}, "NaN"),
         ({"features": "wide.npy"}, r"shape \(time, 8\)"),

@@ -22,8 +22,9 @@ def test_a_wrong_setting_is_named(typed):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_a_printed_preset_reads_back(tmp_path, name):
-    (tmp_path / "a.toml").write_text(preset(name).to_toml(), encoding="utf-8-sig")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_printed_preset_reads_back(tmp_path, name, encoding):
+    (tmp_path / "a.toml").write_text(preset(name).to_toml(), encoding=encoding)
     assert Recipe().with_changes(read_changes(tmp_path / "a.toml")) == preset(name)
 
 

@@ -32,7 +32,8 @@ def set_up_messages() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # A console with a narrow encoding must not lose a whole result to one character.
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Files and pipes get UTF-8. A narrow console must not lose a result to one character.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     if not sys.warnoptions:
         warnings.simplefilter("ignore")

@@ -27,7 +27,7 @@ _MACHINE = hashlib.sha256(platform.node().encode()).hexdigest()[:8]
 _SCRATCH = re.compile(r"\.partial-([0-9a-f]{8})-(\d+)-[0-9a-f]{32}")
 _DAY_SECONDS = 86_400
 CACHE_KINDS = ("transcripts", "features", "pixels", "speech-models")
-_ENTRY = re.compile(r"[0-9a-f]{40,64}(\.json|\.npy|\.lock)?")
+_ENTRY = re.compile(r"[0-9a-f]{40,64}(\.json|\.npy|\.lock|\.partial)?")
 
 
 @contextmanager
@@ -43,13 +43,17 @@ def atomic_path(target: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(target)
     except OSError as error:
-        raise StorageError(
-            f"{target}: cannot be written ({error.strerror or error}). "
-            "Free some disk space or check the permissions, and run the command again."
-        ) from None
+        raise unwritable(target, error) from None
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def unwritable(target: object, error: OSError) -> StorageError:
+    return StorageError(
+        f"{target}: cannot be written ({error.strerror or error}). "
+        "Free some disk space or check the permissions, and run the command again."
+    )
 
 
 def sweep(folder: Path) -> None:

@@ -55,9 +55,11 @@ def json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         if not text.strip():
             continue
         try:
-            row = json.loads(text)
-        except (ValueError, RecursionError):
-            row = None
+            row, cause = json.loads(text), ""
+        except (ValueError, RecursionError) as error:
+            row, cause = None, f" ({getattr(error, 'msg', error)})"
         if not isinstance(row, dict):
-            raise InputError(f"{path}, line {line}: is not a JSON object. Write one record a line.")
+            raise InputError(
+                f"{path}, line {line}: is not a JSON object{cause}. Write one record a line."
+            )
         yield line, {name.strip().lower(): value for name, value in row.items()}

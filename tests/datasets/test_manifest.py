@@ -79,3 +79,11 @@ def test_a_missing_file_is_reported_with_its_line(tmp_path):
 def test_real_manifests(data):
     assert len(read_manifests([data / "howto/test.jsonl"])) == 227
     assert sum(bool(r.frames) for r in read_manifests([data / "youcook2/test.jsonl"])) == 150
+
+
+def test_cells_as_pandas_windows_and_the_web_fill_them(tmp_path):
+    row = """a,Dev,\"\"\"clips\\a.mp4\"\"\",Sand\u00a0it.,"['Sand it', 'Wipe it']\""""
+    (tmp_path / "a.csv").write_text(f"id,split,video,summary,steps\n{row}\n", encoding="utf-8")
+    [record] = read_manifests([tmp_path / "a.csv"])
+    assert (record.split, record.video) == ("validation", tmp_path / "clips/a.mp4")
+    assert (record.summary, record.steps) == ("Sand it.", ["Sand it", "Wipe it"])

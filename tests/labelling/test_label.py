@@ -111,6 +111,14 @@ def test_corrections_come_back_from_the_sheet(label, server, tmp_path):
     assert (sheet.read_bytes(), len(server.requests)) == (saved, 2)
 
 
+def test_an_edit_in_the_manifest_outlives_the_sheets_old_draft(label, tmp_path):
+    label()
+    first, *rest = rows_of(tmp_path)
+    write_manifest(tmp_path / "out/a.jsonl", [first | {"summary": "Mine.", "title": "Own"}, *rest])
+    assert "0 drafted, 0 corrected" in label().out
+    assert (rows_of(tmp_path)[0]["summary"], rows_of(tmp_path)[0]["title"]) == ("Mine.", "Own")
+
+
 def test_another_manifest_is_not_overwritten(label, tmp_path):
     (tmp_path / "out").mkdir()
     write_manifest(tmp_path / "out/a.jsonl", [{"id": "mine", "transcript": "Hello"}])

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -49,6 +50,16 @@ class Record(BaseModel):
     def _any_case(cls, value: object) -> object:
         name = value.strip().lower() if isinstance(value, str) else None
         return value if name is None else _SPLIT_NAMES.get(name, name)
+
+    @field_validator("title", "summary", "steps")
+    @classmethod
+    def _plain_spaces(cls, value: str | list[str]) -> str | list[str]:
+        """A no-break space or a line break would be learned as a token of its own."""
+        return (
+            " ".join(value.split())
+            if isinstance(value, str)
+            else [" ".join(v.split()) for v in value]
+        )
 
     @field_validator("frames", "frame_times", "segments", "steps", mode="before")
     @classmethod
@@ -111,7 +122,8 @@ def _read(paths: Sequence[Path]) -> Iterator[tuple[Record, dict[str, Any]]]:
 def check_files(records: Sequence[Record]) -> None:
     for record in records:
         for file in (record.video, record.features, record.subtitles, *record.frames):
-            if file and not file.is_file():
+            # Unlike Path.is_file, this does not raise for text too long to be a name.
+            if file and not os.path.isfile(file):  # noqa: PTH113
                 raise InputError(
                     f"{record.where}: {file} does not exist. Paths are relative to the manifest.",
                     code="not-found",

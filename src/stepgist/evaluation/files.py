@@ -1,5 +1,6 @@
 """Files of summaries: one a line, or with ids as JSON Lines or a spreadsheet."""
 
+import io
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -59,8 +60,7 @@ def _lines(path: Path) -> list[str]:
     if is_manifest(path):
         return list(read_predictions(path).values())
     return [
-        line.strip()
-        for line in read_text(path, limits.MANIFEST_MEGABYTES).removesuffix("\n").split("\n")
+        " ".join(line.split()) for line in io.StringIO(read_text(path, limits.MANIFEST_MEGABYTES))
     ]
 
 

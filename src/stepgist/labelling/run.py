@@ -28,7 +28,7 @@ INSTRUCTION = (
     "and how. Use only the facts that are given, and answer with the sentence alone."
 )
 _MODEL, _CORRECTED = "model", "model, corrected by a person"
-_LABEL_FIELDS = ("summary", "labelled_by", "writer")
+_LABEL_FIELDS = ("summary", "labelled_by", "writer", "in_sheet")
 _SECONDS_BETWEEN_SAVES = 10
 
 
@@ -84,6 +84,7 @@ def label(
             assert write is not None
             try:
                 rows[name] |= {"summary": _draft(write, text_of(name), instruction), **credit}
+                rows[name].setdefault("in_sheet", rows[name]["summary"])
                 done.drafted += 1
             except InputError as error:
                 done.failures.append(f"{records[name].where}: {error}")
@@ -101,22 +102,31 @@ def _keep_earlier_labels(rows: dict[str, Row], output: Path) -> None:
     for record, earlier in read_rows(output) if output.exists() else ():
         if record.id not in rows:
             raise UsageError(f"{record.where}: would be overwritten. Choose another output.")
-        if record.summary and not rows[record.id].get("summary"):
-            rows[record.id] |= {name: earlier[name] for name in _LABEL_FIELDS if name in earlier}
+        given = {name: value for name, value in rows[record.id].items() if value not in (None, "")}
+        if given.get("summary") and given["summary"] != record.summary:
+            earlier = {name: earlier[name] for name in earlier if name not in _LABEL_FIELDS}
+        rows[record.id] = (
+            earlier | rows[record.id] | {n: earlier[n] for n in earlier if n not in given}
+        )
 
 
 def _apply_corrections(rows: dict[str, Row], sheet: Path) -> int:
-    """A correction counts, and so does a draft that was edited in place."""
+    """Take what changed in the sheet: a correction, or a draft that was edited in place."""
     count = 0
     for name, cells in read_sheet(sheet, rows).items():
-        row = rows[name]
-        if row.get("summary") and row.get("labelled_by") not in (_MODEL, _CORRECTED):
-            continue
-        text = " ".join((cells.get("correction") or cells.get("draft", "")).split())
-        if text and text != row.get("summary"):
-            is_correction = "correction" in cells or bool(row.get("summary"))
-            row |= {"summary": text, "labelled_by": _CORRECTED if is_correction else _MODEL}
-            count += is_correction
+        row, text = (
+            rows[name],
+            " ".join((cells.get("correction") or cells.get("draft", "")).split()),
+        )
+        is_peoples_own = row.get("summary") and row.get("labelled_by") not in (_MODEL, _CORRECTED)
+        if text and text != row.get("in_sheet") and not is_peoples_own:
+            corrected = "correction" in cells or "in_sheet" in row
+            row |= {
+                "summary": text,
+                "labelled_by": _CORRECTED if corrected else _MODEL,
+                "in_sheet": text,
+            }
+            count += corrected
     return count
 
 

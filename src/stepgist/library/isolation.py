@@ -9,6 +9,8 @@ import threading
 from contextlib import suppress
 from typing import Any, Generic, Self
 
+from tqdm import tqdm
+
 from stepgist.errors import StepgistError
 from stepgist.library.jobs import Job, Outcome, Task
 from stepgist.media.watch import count_calls_in
@@ -92,6 +94,8 @@ def _serve(job: Job[Any, Any], pipe: Any, calls: Any, level: int) -> None:
     set_up_messages()
     logging.getLogger("stepgist").setLevel(level)
     count_calls_in(calls)
+    # Its own lock is a semaphore, whose leak Python reports when a worker is killed.
+    tqdm.set_lock(threading.RLock())
     work = None
     with suppress(EOFError, ConnectionError):
         while True:

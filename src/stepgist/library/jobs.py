@@ -1,9 +1,11 @@
 """Work that is the same for each of many videos, wherever it runs."""
 
+import errno
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from stepgist.errors import InputError, ModelError, StepgistError
+from stepgist.storage import unwritable
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -29,6 +31,8 @@ class Job(Generic[Task, Outcome]):
             try:
                 return work(task)
             except (InputError, ModelError, OSError) as error:
+                if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+                    raise unwritable(error.filename or "The cache", error) from None
                 return self.failed(task, error)
             except StepgistError:
                 raise

@@ -53,8 +53,11 @@ class Shelf:
         raise AssertionError
 
     def _may_write(self, task: Task) -> bool:
-        receipt = self._receipt(self._path(task.item))
-        if receipt is None:
+        path = self._path(task.item)
+        if not path.exists() and not is_foreign(task.item.record.id, self._folder):
+            return True
+        # Read only now: another run writes its receipt first, and then its files.
+        if (receipt := self._receipt(path)) is None:
             return not is_foreign(task.item.record.id, self._folder)
         return (
             receipt.origin == self._origin(task.item)

@@ -15,7 +15,8 @@ def _fail(error: OSError) -> None:
 
 def media_files(folder: Path, unlistable: Callable[[OSError], None] = _fail) -> list[Path]:
     """Those below `folder`, hidden ones aside. Linked folders are entered, once each."""
-    found, entered = [], set()
+    found: list[Path] = []
+    entered = set()
     for parent, folders, names in os.walk(folder, onerror=unlistable, followlinks=True):
         if (real := os.path.realpath(parent)) in entered:
             folders.clear()

@@ -3,7 +3,7 @@
 import ctypes
 import logging
 import os
-import tempfile
+import shutil
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -161,9 +161,11 @@ def _convert(snapshot: Snapshot, folder: Path) -> None:
             f"{snapshot.name}: is no Whisper model. Name one like openai/whisper-small."
         )
     _log.info("Preparing %s, which is needed only once", snapshot.name)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, quiet_loading():
-        converted = Path(scratch, "model")
+    scratch = folder.with_suffix(".partial")
+    # The lock is held, so whatever is here was left by a killed run.
+    shutil.rmtree(scratch, ignore_errors=True)
+    with quiet_loading():
         converter = TransformersConverter(str(snapshot.folder), copy_files=["tokenizer.json"])
-        converter.convert(str(converted), quantization="int8")
-        WhisperFeatureExtractor(feature_size=config.num_mel_bins).save_pretrained(converted)
-        converted.rename(folder)
+        converter.convert(str(scratch), quantization="int8")
+        WhisperFeatureExtractor(feature_size=config.num_mel_bins).save_pretrained(scratch)
+    scratch.rename(folder)

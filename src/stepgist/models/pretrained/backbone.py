@@ -6,7 +6,7 @@ import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
-from transformers import AutoModelForSeq2SeqLM, GenerationConfig
+from transformers import AutoModelForSeq2SeqLM, DynamicCache, GenerationConfig
 from transformers.masking_utils import create_bidirectional_mask
 from transformers.modeling_outputs import BaseModelOutput
 
@@ -84,10 +84,11 @@ class Backbone(nn.Module):
         def split(states: Tensor, heads: int) -> Tensor:
             return torch.unflatten(states, 2, (heads, -1)).transpose(1, 2)
 
-        keys_and_values = [
-            (split(key(source.states), heads), split(value(source.states), heads))
-            for key, value, heads in self.source_projections()
-        ]
+        projected = DynamicCache()
+        for layer, (key, value, heads) in enumerate(self.source_projections()):
+            projected.update(
+                split(key(source.states), heads), split(value(source.states), heads), layer
+            )
 
         def search(prompt: list[int], options: dict[str, Any]) -> Tensor:
             prompts = torch.tensor([prompt] * len(source.mask), device=source.mask.device)
@@ -97,7 +98,7 @@ class Backbone(nn.Module):
                 attention_mask=source.mask.long(),
                 decoder_input_ids=prompts,
                 decoder_start_token_id=prompt[0],
-                cache=SharedSourceCache(keys_and_values),
+                cache=SharedSourceCache(projected),
                 **options,
             )
             return sequences

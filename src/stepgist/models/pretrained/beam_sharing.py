@@ -24,10 +24,8 @@ ATTENTION = "stepgist_sdpa"
 class SharedSourceCache(EncoderDecoderCache):
     """A decoding cache whose cross-attention half is filled, with one row a record."""
 
-    def __init__(self, keys_and_values: list[tuple[Tensor, Tensor]]) -> None:
-        source = DynamicCache()
-        for layer, (keys, values) in enumerate(keys_and_values):
-            source.update(keys, values, layer)
+    def __init__(self, source: DynamicCache) -> None:
+        """`source` is only read, so several searches can share it."""
         super().__init__(DynamicCache(), source)
 
     def reorder_cache(self, beam_idx: torch.LongTensor) -> None:
