@@ -2,7 +2,7 @@
 
     python benchmarks/overfit_how2.py DATA [PRESET...]
 
-DATA holds how2/. The two default presets take about 10 minutes on two cores.
+DATA holds how2/. The two default presets take about 8 minutes on two cores.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from stepgist.datasets.writing import write_manifest
 SETTINGS = {
     "backbone.dropout": 0,
     "text.source_tokens": 48,
+    "decoding.no_repeat_ngram": 0,
     "train.batch_size": 2,
     "train.accumulation": 1,
     "train.lr": 1e-4,
@@ -25,7 +26,7 @@ SETTINGS = {
     "train.warmup_steps": 10,
     "train.epochs": 1,
 }
-PASSES = 50
+PASSES = 32
 
 
 def main():

@@ -95,6 +95,7 @@ class FusionSettings(_Section):
     layers: Layers = (5,)
     dropout: Share = 0.1
     norm: bool = True
+    keep_scale: bool = False
     init: Literal["random", "identity"] = "random"
     heads: PositiveInt = 4
     direction: Literal["one-way", "two-way", "vision-first"] = "two-way"

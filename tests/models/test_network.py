@@ -68,6 +68,18 @@ def test_a_records_output_does_not_depend_on_its_batch(bart, positions):
     assert model.write(SOURCES) == [model.write([source])[0] for source in SOURCES]
 
 
+@pytest.mark.parametrize("name", ["swvr", "vg-bart"])
+def test_a_new_norm_starts_at_the_scale_of_the_states_that_it_replaces(backbones, name):
+    scales = []
+    for keep in (True, False):
+        model = tiny_model(name, backbones, fusion__keep_scale=keep)
+        last = model.network.backbone.stock.model.encoder.layers[-1].final_layer_norm
+        last.weight.data.fill_(0.25), last.bias.data.zero_()
+        model.network.start_training(sources := model.codec.sources(SOURCES))
+        scales.append(model.network.encode(sources)[0].states.std().item())
+    assert scales == pytest.approx([0.25, 1], abs=0.02)
+
+
 def test_frames_change_the_output(bart):
     model = Model(tiny_recipe(bart))
     sources = [Source(SPEECH, frames) for frames in (clip(2), clip(3), None)]

@@ -24,6 +24,10 @@ class Fusion(nn.Module):
     def forward(self, text: Stream, vision: Stream) -> tuple[Stream, Stream]:
         raise NotImplementedError
 
+    def text_norm(self) -> nn.Module | None:
+        """The norm that the text leaves through, whose first gain `fusion.keep_scale` sets."""
+        return None
+
 
 class _Residual(Fusion):
     """Ends in LN(T + Drop(Lin([T; C]))), where C is what each token saw."""
@@ -35,6 +39,9 @@ class _Residual(Fusion):
         if settings.init == "identity":
             nn.init.zeros_(self.output.weight)
             nn.init.zeros_(self.output.bias)
+
+    def text_norm(self) -> nn.Module:
+        return self.norm
 
     def _updated(self, text: Stream, seen: Tensor) -> Stream:
         update = self.dropout(self.output(torch.cat([text.states, seen], dim=-1)))
@@ -120,6 +127,9 @@ class SwvrFusion(Fusion):
     def forward(self, text: Stream, vision: Stream) -> tuple[Stream, Stream]:
         updated = vision if self.vision is None else self.vision(vision, text)
         return self.text(text, updated if self._vision_first else vision), updated
+
+    def text_norm(self) -> nn.Module:
+        return self.text.norm
 
 
 def _heads(settings: FusionSettings, width: int) -> int:

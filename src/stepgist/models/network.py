@@ -33,6 +33,9 @@ class Network(nn.Module):
         """Those that train at `train.new_lr`."""
         return iter(())
 
+    def start_training(self, sample: Sources) -> None:
+        """Set the first weights that depend on the data."""
+
     def finish_training(self) -> None:
         """Trade the ability to train for speed."""
 

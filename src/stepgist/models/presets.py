@@ -74,6 +74,7 @@ _SWVR = _VG.with_changes(
         "temporal.heads": 8,
         "temporal.feed_forward": 768,
         "fusion.kind": "swvr",
+        "fusion.keep_scale": True,
         "fusion.layers": [4, 5, 6],
         "fusion.heads": 8,
         "distillation.layers": [5, 6],
@@ -87,6 +88,7 @@ _VG_BART = _VG.with_changes(
         "temporal.heads": 8,
         "temporal.feed_forward": 2048,
         "fusion.kind": "vg",
+        "fusion.keep_scale": True,
         "fusion.layers": [6],
         "fusion.gate": True,
     }

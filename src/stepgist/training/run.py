@@ -155,6 +155,7 @@ def _initial_model(
     if model.network.visual is not None and recipe.frames.standardize:
         clips = (torch.tensor(e.source.frames.features) for e in examples if e.source.frames)
         model.network.visual.standardize_like(clips)
+    model.network.start_training(model.codec.sources([e.source for e in examples[:4]]))
     return model
 
 

@@ -1,8 +1,10 @@
 """A pretrained encoder-decoder with frames fused into chosen encoder layers."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
+import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
 from transformers import AutoConfig
@@ -28,6 +30,7 @@ class FusedNetwork(Network):
 
     def __init__(self, recipe: Recipe, pretrained: Snapshot) -> None:
         super().__init__(recipe)
+        self._keeps_scale = recipe.fusion.keep_scale
         config = fitting_config(recipe, pretrained)
         self.backbone = _BACKBONES[config.model_type](pretrained, config, recipe.backbone.dropout)
         if recipe.lora.rank:
@@ -92,6 +95,25 @@ class FusedNetwork(Network):
             yield from self.visual.new_parameters()
         if self.distillation is not None:
             yield from self.distillation.parameters()
+
+    @torch.no_grad()
+    def start_training(self, sample: Sources) -> None:
+        """Each new norm starts at the scale of the states that it replaces.
+
+        bart-base's last states have a deviation of 0.24. At the usual gain of 1 they drown out the
+        decoder's own input, and it learns a bag of words.
+        """
+
+        def match(fusion: Any, inputs: tuple[Stream, Stream]) -> None:
+            if isinstance(norm := fusion.text_norm(), nn.LayerNorm):
+                states, mask = inputs[0]
+                norm.weight.fill_(float(states[mask].std(dim=-1).mean()))
+
+        if self._keeps_scale:
+            with ExitStack() as hooks:
+                for fusion in self.fusions.values():
+                    hooks.enter_context(fusion.register_forward_pre_hook(match))
+                self.encode(sample)
 
     def finish_training(self) -> None:
         self.backbone.merge_lora()
