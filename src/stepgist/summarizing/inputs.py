@@ -13,6 +13,7 @@ from stepgist.media.sidecars import SUBTITLE_SUFFIXES
 from stepgist.media.subtitles import TEXT_SUFFIXES
 from stepgist.records import ModelInfo, Notice, Summary
 from stepgist.settings import Length
+from stepgist.text_files import require_file
 
 
 class Input(NamedTuple):
@@ -121,4 +122,5 @@ def _inputs_of(path: Path) -> Iterator[Input]:
             except InputError as error:
                 yield item._replace(failure=error)
     else:
+        require_file(path)
         yield file_input(path)
