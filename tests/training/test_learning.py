@@ -47,5 +47,5 @@ def test_the_docs_new_fusion_learns(bart, tmp_path, monkeypatch):
     code = (root / "examples/film_fusion.py").read_text().partition("class ")[2].split("\n\nif ")[0]
     assert code in (root / "docs/models.md").read_text()
     assert FUSIONS["film"] is example["FilmFusion"]
-    score = learn(bart, tmp_path, colour_clips(train=96), train__epochs=7, fusion__kind="film")
+    score = learn(bart, tmp_path, colour_clips(96, 60), train__epochs=7, fusion__kind="film")
     assert score("true") == 100 > score("swapped")
