@@ -84,6 +84,10 @@ def test_these_do_not(chosen, name):
     assert chosen({name: cues("file")}) == "sound0"
 
 
+def test_another_videos_subtitles_are_left_to_it(chosen):
+    assert chosen({"talk full.srt": cues("file"), "talk full.mp4": ""}) == "sound0"
+
+
 def test_accents_match_however_they_are_spelt(chosen):
     assert chosen({unicodedata.normalize("NFD", "crème.srt"): cues("file")}, name="crème") == "file"
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from stepgist.media.container import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from stepgist.media.tracks import Track
 
 SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sbv")
@@ -47,15 +48,17 @@ def _folded(name: str) -> str:
 
 
 def _by_prefix(folder: Path) -> dict[str, list[str]]:
-    found = defaultdict(list)
+    """Subtitle files by the name of the video that they belong to."""
+    names: dict[str, str] = {}
     with suppress(OSError), os.scandir(folder) as entries:
-        for entry in sorted(entries, key=lambda entry: entry.name):
-            name = _folded(entry.name)
-            if (
-                name.endswith(SUBTITLE_SUFFIXES)
-                and not name.endswith(_OWN_SUFFIXES)
-                and entry.is_file()
-            ):
-                for separator in _SEPARATOR.finditer(name):
-                    found[name[: separator.start()]].append(entry.name)
+        names = {entry.name: _folded(entry.name) for entry in entries if entry.is_file()}
+    media = tuple(VIDEO_SUFFIXES | AUDIO_SUFFIXES)
+    videos = {name.rpartition(".")[0] for name in names.values() if name.endswith(media)}
+    found = defaultdict(list)
+    for spelt, name in sorted(names.items()):
+        if name.endswith(SUBTITLE_SUFFIXES) and not name.endswith(_OWN_SUFFIXES):
+            prefixes = [name[: separator.start()] for separator in _SEPARATOR.finditer(name)]
+            # `talk full.srt` is not `talk.mp4`'s when there is a `talk full.mp4`.
+            for prefix in [prefix for prefix in prefixes if prefix in videos][-1:] or prefixes:
+                found[prefix].append(spelt)
     return found
