@@ -186,3 +186,15 @@ def test_gradients_are_finite_in_bfloat16_and_without_frames(name, backbones):
         with torch.autocast("cpu", torch.bfloat16):
             found = gradients(tiny_model(name, backbones), sources)
         assert all(np.isfinite(gradient.numpy()).all() for gradient in found.values())
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_bfloat16_trains_and_writes_as_float32_does(name, backbones):
+    exact, halved = (tiny_model(name, backbones, lora__rank=2, **NO_DROPOUT) for _ in range(2))
+    halved.use_bfloat16()
+    with halved.precision():
+        found = gradients(halved, SOURCES)
+    both = (found, gradients(exact, SOURCES))
+    flat = [torch.cat([g.flatten() for g in own.values() if g is not None]) for own in both]
+    assert torch.cosine_similarity(*flat, dim=0) > 0.99
+    assert len(halved.write(SOURCES)) == len(SOURCES)

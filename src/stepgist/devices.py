@@ -21,3 +21,13 @@ def choose_device(name: str = "auto") -> str:
     if name not in available:
         raise UsageError(f"{name}: no such device here. Choose from {', '.join(available)}.")
     return name
+
+
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware computes in bfloat16. Emulating it is far slower than float32."""
+    import torch
+
+    if device == "cpu":
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    with torch.cuda.device(device):
+        return torch.cuda.is_bf16_supported(including_emulation=False)

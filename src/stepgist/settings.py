@@ -164,7 +164,7 @@ class TrainSettings(_Section):
     patience: PositiveInt = 10
     validation_records: PositiveInt | None = None
     checkpoint_minutes: NonNegativeFloat = 5
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Literal["float32", "bfloat16", "auto"] = "float32"
     activation_checkpointing: bool = False
     weights_dtype: Literal["float32", "float16"] = "float32"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import nn
 
+from stepgist.devices import has_bfloat16
 from stepgist.hub import locate
 from stepgist.models.codec import STEP_SEPARATOR, Codec, Source, split_steps
 from stepgist.models.decoding import Search, search_options, whole_sentences
@@ -56,6 +57,16 @@ class Model:
         self.recipe, self.words = recipe, words
         self.network = network.to(device).eval()
         self.codec = Codec(recipe, tokenizer, device)
+        self._device, self._halved = device, False
+
+    def use_bfloat16(self) -> None:
+        """Compute in bfloat16 from now on. Trained weights stay in float32."""
+        self.network.halve_frozen_weights()
+        self._halved = True
+
+    def precision(self) -> torch.autocast:
+        """The context in which to call the network."""
+        return torch.autocast(torch.device(self._device).type, torch.bfloat16, self._halved)
 
     @classmethod
     def load(
@@ -66,6 +77,9 @@ class Model:
         model = cls(folder.recipe, device, words=folder.read_words(), tower=tower)
         model.network.load_trained_weights(weights)
         model.network.finish_training()
+        model.network.requires_grad_(False)
+        if has_bfloat16(device) and (device != "cpu" or model.recipe.train.precision != "float32"):
+            model.use_bfloat16()
         return model
 
     @torch.inference_mode()
@@ -78,8 +92,9 @@ class Model:
         drafts: dict[int, Draft] = {}
         for rows in track(self._batches(sources), "Writing"):
             batch = [sources[row] for row in rows]
-            search = self.network.searcher(self.codec.sources(batch))
-            texts = {target: self._write(search, batch, target) for target in wanted}
+            with self.precision():
+                search = self.network.searcher(self.codec.sources(batch))
+                texts = {target: self._write(search, batch, target) for target in wanted}
             for place, row in enumerate(rows):
                 text = {target: texts[target][place] for target in wanted}
                 steps = split_steps(text.get("steps", ""))
@@ -108,7 +123,8 @@ class Model:
         for rows in track(self._batches(sources), "Measuring the loss"):
             batch = [sources[row] for row in rows]
             labels = self.codec.targets(batch, [targets[row] for row in rows])
-            total += float(self.network(self.codec.sources(batch), labels).cross_entropy)
+            with self.precision():
+                total += float(self.network(self.codec.sources(batch), labels).cross_entropy)
             count += labels.label_count()
         return total / count
 

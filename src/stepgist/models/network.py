@@ -39,6 +39,13 @@ class Network(nn.Module):
     def finish_training(self) -> None:
         """Trade the ability to train for speed."""
 
+    def halve_frozen_weights(self) -> None:
+        """Keep frozen linear maps in bfloat16, which autocast would convert at every use."""
+        for module in self.modules():
+            if isinstance(module, nn.Linear) and not module.weight.requires_grad:
+                # A new parameter, as an embedding may share the old one.
+                module.weight = nn.Parameter(module.weight.bfloat16(), requires_grad=False)
+
     def checkpointed(self, layer: Callable[..., T], *inputs: Any) -> T:
         """Run `layer`. Under activation checkpointing, the backward pass runs it again."""
         if self._checkpointing and self.training:

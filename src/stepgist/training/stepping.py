@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from stepgist.datasets.batching import Batch
+from stepgist.devices import has_bfloat16
 from stepgist.errors import UsageError
 from stepgist.models.batch import Targets
 from stepgist.models.model import Model
@@ -27,6 +28,9 @@ class StepResult(NamedTuple):
 class Stepper:
     def __init__(self, model: Model, team: Team) -> None:
         self._codec, self._settings, self._team = model.codec, model.recipe.train, team
+        self._model, precision = model, self._settings.precision
+        if precision == "bfloat16" or (precision == "auto" and has_bfloat16(team.device)):
+            model.use_bfloat16()
         self._network, self.optimizer = team.accelerator.prepare(
             model.network, make_optimizer(model.network, self._settings)
         )
@@ -47,7 +51,7 @@ class Stepper:
         self._network.train()
         for place, batch in enumerate(work, 1):
             with team.accumulating(self._network, more=place < len(work)):
-                with self._precision():
+                with self._model.precision():
                     sources = self._codec.sources([example.source for example in batch])
                     cross_entropy, auxiliary = self._network(sources, self._targets(batch))
                 # The exchange averages over processes, where a sum is wanted.
@@ -70,7 +74,3 @@ class Stepper:
 
     def _targets(self, batch: Batch) -> Targets:
         return self._codec.targets([e.source for e in batch], [e.targets for e in batch])
-
-    def _precision(self) -> torch.autocast:
-        kind = torch.device(self._team.device).type
-        return torch.autocast(kind, torch.bfloat16, self._settings.precision == "bfloat16")

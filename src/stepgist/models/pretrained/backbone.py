@@ -13,7 +13,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from stepgist.hub import Snapshot, quiet_loading
 from stepgist.models.batch import Stream, Targets
 from stepgist.models.decoding import Search
-from stepgist.models.pretrained.beam_sharing import ATTENTION, SharedSourceCache
+from stepgist.models.pretrained.kernels import ATTENTION, SharedSourceCache
 from stepgist.settings import LoraSettings
 
 
@@ -120,6 +120,10 @@ class Backbone(nn.Module):
         )
         config = LoraConfig(r=settings.rank, lora_alpha=settings.alpha, target_modules=pattern)
         inject_adapter_in_model(config, self.stock)
+        for module in self.modules():
+            if isinstance(module, LoraLayer):
+                # Under autocast, PEFT would widen each input only for it to be halved again.
+                module.cast_input_dtype_enabled = False
 
     def merge_lora(self) -> None:
         """Fold the adapters into their layers, which is faster to run and cannot be trained."""

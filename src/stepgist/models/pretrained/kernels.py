@@ -1,7 +1,7 @@
-"""Lets a record's beams share one copy of its source's keys and values.
+"""The attention that backbones run, which is transformers' own wherever that is fast.
 
-transformers computes and stores them once per beam, and copies them at every step. For a long
-transcript that is most of decoding's memory and much of its time.
+A record's beams share one copy of its source's keys and values. transformers stores them once per
+beam and copies them at every step, which is most of decoding's memory and much of its time.
 """
 
 from typing import Any
@@ -42,6 +42,8 @@ def _attend(
 ) -> tuple[Tensor, None]:
     rows, heads, length, width = query.shape
     beams = rows // len(key)
+    if query.requires_grad and query.is_cpu and query.dtype == torch.bfloat16:
+        return _written_out(query, key, value, mask, **options), None
     if beams == 1:
         return sdpa_attention_forward(module, query, key, value, mask, **options)
     # A record's beams become further queries against its one source.
@@ -51,6 +53,26 @@ def _attend(
     options.pop("position_bias", None)
     output, _ = sdpa_attention_forward(module, query, key, value, mask, **options)
     return output.reshape(rows, length, heads, width), None
+
+
+def _written_out(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    *,
+    scaling: float,
+    dropout: float = 0,
+    position_bias: Tensor | None = None,
+    **_: Any,
+) -> Tensor:
+    """torch's fused kernel takes up to four times as long for bfloat16 gradients on a CPU."""
+    scores = (query * scaling) @ key.transpose(2, 3)
+    if position_bias is not None:
+        scores = scores + position_bias
+    if mask is not None:
+        scores = scores.masked_fill(~mask, -torch.inf)
+    return (nn.functional.dropout(scores.softmax(-1), dropout) @ value).transpose(1, 2).contiguous()
 
 
 AttentionInterface.register(ATTENTION, _attend)
