@@ -11,24 +11,9 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-
-def measure(video, options, output):
-    command = [sys.executable, "-m", "stepgist", "summarize", video, "--no-cache", "-o", output]
-    began, peak = time.monotonic(), 0
-    run = psutil.Popen([*command, *options])
-    while run.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_info().rss for p in [run, *run.children(recursive=True)]))
-        time.sleep(0.2)
-    if run.returncode:
-        sys.exit("Summarizing failed")
-    return time.monotonic() - began, peak / 1e9
+from measuring import measure
 
 
 def main():
@@ -52,7 +37,8 @@ def main():
                 video,
             ]
             subprocess.run(["ffmpeg", "-nostdin", "-loglevel", "error", *cut], check=True)
-            took, gigabytes = measure(video, options, output)
+            summarize = [sys.executable, "-m", "stepgist", "summarize", video, "--no-cache"]
+            took, gigabytes, _ = measure([*summarize, "-o", output, *options])
             result = json.loads((output / f"{video.name}.json").read_text())
             counts = f"{len(result['chapters'])} chapters, {len(result['steps'])} steps"
             lines.append(f"{length} s of video: {took:.0f} s, {gigabytes:.2f} GB, {counts}")

@@ -103,6 +103,7 @@ def tiny_settings(bart, **changes):
         "train.accumulation": 1,
         "train.lr": 3e-3,
         "train.new_lr": 3e-3,
+        "train.precision": "float32",
     } | {key.replace("__", "."): value for key, value in changes.items()}
 
 

@@ -33,6 +33,8 @@ settings.load_profile("seeded")
 def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STEPGIST_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # Preparing each tiny model would take seconds. Tests that ask for `quick` do that.
+        patch.setenv("STEPGIST_ENGINE", "torch")
         yield
 
 
@@ -52,6 +54,11 @@ def _java(request, monkeypatch):
         monkeypatch.setattr(meteor, "what_is_missing", lambda: "Java")
     elif missing := meteor.what_is_missing():
         pytest.skip(f"METEOR needs {missing}")
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    monkeypatch.delenv("STEPGIST_ENGINE")
 
 
 @pytest.fixture

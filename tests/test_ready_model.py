@@ -2,20 +2,33 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+from builders import SPEECH
 
 import stepgist
+from stepgist.media.container import probe
+from stepgist.media.frames import pictures_at
+from stepgist.models.codec import Source
+from stepgist.models.folder import open_folder
+from stepgist.models.model import Model
+from stepgist.models.quick.model import QuickModel
+from stepgist.perception.encoders.names import open_encoder, open_quick_encoder
+from stepgist.records import Frames
 
+EXAMPLE = Path(__file__).parents[1] / "examples/repot-a-houseplant.mp4"
 pytestmark = pytest.mark.real_weights
 
 
 @pytest.fixture(scope="module")
 def summarizer():
-    return stepgist.load()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("STEPGIST_ENGINE")
+        return stepgist.load()
 
 
 def test_the_example_video(summarizer):
-    result = summarizer.summarize(Path(__file__).parents[1] / "examples/repot-a-houseplant.mp4")
+    result = summarizer.summarize(EXAMPLE)
     assert (result.transcript.origin, result.warnings) == ("speech", [])
     assert "plant" in result.title.lower()
     assert "pot" in result.summary
@@ -28,3 +41,17 @@ def test_a_real_video(summarizer, data):
     result = summarizer.summarize(data / "videos/cpr_hands_only.mp4")
     assert "cpr" in f"{result.title} {result.summary}".lower()
     assert any("chest" in step.text for step in result.steps)
+
+
+def test_the_quick_engine_stays_close_to_float32():
+    folder, media = open_folder("ready"), probe(EXAMPLE)
+    encoders = open_quick_encoder(folder.recipe.frames), open_encoder(folder.recipe.frames)
+    pictures, words = list(pictures_at(media, [2, 12, 22])), ["Water the plant", "Open a terminal"]
+    quick, exact = (
+        np.vstack([e.encode(e.inputs(pictures)), e.encode_texts(words)]) for e in encoders
+    )
+    assert (quick * exact).sum(axis=1).min() > 0.99
+    source, reference = Source(SPEECH, Frames(exact[:3])), Model.load(folder, halve=False)
+    drafts = [model.write([source], ["summary"])[0] for model in (QuickModel(folder), reference)]
+    found, best = (reference.loss([source], [{"summary": draft.summary}]) for draft in drafts)
+    assert found < best + 0.1

@@ -1,8 +1,15 @@
 """Chooses where models run."""
 
+import ctypes
+import os
 import re
 
+import psutil
+
 from stepgist.errors import UsageError
+
+# One picture or one decoding step is too little work for more.
+_MOST_THREADS = 8
 
 
 def check_device_name(name: str) -> None:
@@ -11,7 +18,20 @@ def check_device_name(name: str) -> None:
         raise UsageError(f"{name}: no such device. Choose auto, cpu, cuda or cuda:N.")
 
 
+def may_use_gpu(name: str) -> bool:
+    """Whether `name` could mean a GPU, going by NVIDIA's driver and not by importing torch."""
+    if name != "auto":
+        return name != "cpu"
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
 def choose_device(name: str = "auto") -> str:
+    if not may_use_gpu(name):
+        return "cpu"
     import torch
 
     if name == "auto":
@@ -23,6 +43,23 @@ def choose_device(name: str = "auto") -> str:
     return name
 
 
+def is_quick(device: str) -> bool:
+    """Whether summarizing on `device` uses the quick engine, and not torch."""
+    engine = os.environ.get("STEPGIST_ENGINE") or "quick"
+    if engine not in ("quick", "torch"):
+        raise UsageError(f"STEPGIST_ENGINE cannot be {engine!r}. Set it to quick or torch.")
+    return engine == "quick" and device == "cpu"
+
+
+def cpu_threads() -> int:
+    """OMP_NUM_THREADS, as torch and Ray have it, or the cores that this process may use."""
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
+        return int(asked)
+    cores = psutil.cpu_count(logical=False) or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else cores
+    return int(min(cores, allowed, _MOST_THREADS))
+
+
 def has_bfloat16(device: str) -> bool:
     """Whether the hardware computes in bfloat16. Emulating it is far slower than float32."""
     import torch
@@ -30,4 +67,4 @@ def has_bfloat16(device: str) -> bool:
     if device == "cpu":
         return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     with torch.cuda.device(device):
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))

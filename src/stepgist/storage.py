@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import logging
 import os
 import platform
 import re
+import shutil
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +18,7 @@ from typing import TypeVar
 
 import platformdirs
 import psutil
+from filelock import FileLock
 
 from stepgist.errors import StorageError
 
@@ -26,7 +29,7 @@ T = TypeVar("T")
 _MACHINE = hashlib.sha256(platform.node().encode()).hexdigest()[:8]
 _SCRATCH = re.compile(r"\.partial-([0-9a-f]{8})-(\d+)-[0-9a-f]{32}")
 _DAY_SECONDS = 86_400
-CACHE_KINDS = ("transcripts", "features", "pixels", "speech-models")
+CACHE_KINDS = ("transcripts", "features", "pixels", "results", "speech-models", "graphs")
 _ENTRY = re.compile(r"[0-9a-f]{40,64}(\.json|\.npy|\.lock|\.partial)?")
 
 
@@ -105,6 +108,27 @@ def fingerprint(*parts: object) -> str:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("STEPGIST_CACHE") or platformdirs.user_cache_dir("stepgist"))
+
+
+def prepared(name: str, what: str, prepare: Callable[[Path], None]) -> Path:
+    """The cache's folder `name`, which `prepare` fills once, however many processes ask for it."""
+    folder = cache_folder() / name
+    if folder.exists():
+        return folder
+    scratch = folder.with_suffix(".partial")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            logging.getLogger("stepgist").info("Preparing %s, which is needed only once", what)
+            # The lock is held, so whatever is here was left by a killed run.
+            shutil.rmtree(scratch, ignore_errors=True)
+            try:
+                scratch.mkdir()
+                prepare(scratch)
+                scratch.rename(folder)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    return folder
 
 
 def cache_entries(kind: str) -> list[Path]:

@@ -102,3 +102,15 @@ def test_download_prepares_every_model(command, painter, bart, siglip, empty_cac
     run = command("download", "--model", painter, "--speech-model", "openai/whisper-tiny")
     assert run.out.split() == [str(bart), str(siglip), "openai/whisper-tiny"]
     assert len(list(empty_cache.glob("speech-models/*/model.bin"))) == 1
+
+
+@pytest.mark.usefixtures("quick")
+def test_a_prepared_model_runs_without_torch(command, painter, tmp_path):
+    assert "Paint it red" in command("summarize", lesson(tmp_path, "red"), "--model", painter).out
+    call = [sys.executable, "-X", "importtime", "-m", "stepgist", "summarize", "--model", painter]
+    for needs_models in (True, False):
+        video = lesson(tmp_path, "blue") if needs_models else tmp_path / "blue.mp4"
+        run = subprocess.run([*call, video], capture_output=True, text=True, check=True)
+        assert "Paint it blue" in run.stdout
+        assert " torch\n" not in run.stderr
+        assert (" onnxruntime\n" in run.stderr) == needs_models

@@ -154,10 +154,10 @@ def test_a_full_disk_is_one_line_and_loses_nothing(summarize, tmp_path, monkeypa
 def test_an_unreadable_input_fails_alone(summarize, monkeypatch):
     tell = Summarizer.tell
 
-    def flaky(summarizer, item, request):
-        if item.record.id == "blue.mp4":
+    def flaky(summarizer, items, request):
+        if items[0].record.id == "blue.mp4":
             raise OSError(errno.EIO, "Input/output error")
-        return tell(summarizer, item, request)
+        return tell(summarizer, items, request)
 
     monkeypatch.setattr(Summarizer, "tell", flaky)
     run, _ = summarize("--format=json")
@@ -232,3 +232,37 @@ def test_extract_on_ray_fills_the_cache(siglip, course, tmp_path, empty_cache):
     )
     assert run.stdout == "2 records: 2 with words, 2 with frames\n", run.stderr
     assert len(list(empty_cache.rglob("*.npy"))) == 2
+
+
+def test_videos_in_groups_get_the_results_that_they_get_alone(
+    summarize, course, tmp_path, monkeypatch
+):
+    """As on a GPU. The empty file fails its group, whose videos are then tried one by one."""
+    for number in range(3):
+        lesson(course, "red", f"more {number}")
+    (course / "week 2/late.mp4").touch()
+    alone, _ = summarize(out="alone")
+    sizes, tell = [], Summarizer.tell
+    monkeypatch.setattr("stepgist.library.run.may_use_gpu", lambda _: True)
+    monkeypatch.setattr(
+        Summarizer, "tell", lambda s, items, r: sizes.append(len(items)) or tell(s, items, r)
+    )
+    grouped, _ = summarize(out="grouped")
+    assert sizes == [4, 3, 1, 1, 1]
+    assert (grouped.status, grouped.out) == (1, alone.out)
+    assert contents(tmp_path / "grouped") == contents(tmp_path / "alone")
+
+
+def test_without_an_output_folder_the_cache_keeps_results(command, painter, tmp_path):
+    def works(*options):
+        run = command("summarize", video, "--model", painter, *options)
+        assert "Paint it" in run.out
+        return "summarizing" in run.err
+
+    video = lesson(tmp_path, "red")
+    assert [works("--no-cache"), works(), works(), works("--no-cache")] == [True, True, False, True]
+    assert works("--length=long")
+    video.with_suffix(".srt").write_text(srt(SPEECH + "Then rest."))
+    assert works()
+    lesson(tmp_path, "blue", "red")
+    assert "blue" in command("summarize", video, "--model", painter).out

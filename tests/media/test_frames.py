@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from builders import write_video
 
-from stepgist.media.container import probe
-from stepgist.media.frames import pictures_at, sample_times
+from stepgist.media.container import Media, probe
+from stepgist.media.frames import near_keyframes, pictures_at, sample_times
 
 # Each frame's grey level tells its number.
 GREYS = [4 * number for number in range(60)]
@@ -61,3 +61,11 @@ def test_a_rotated_video_is_turned_upright(tmp_path):
 def test_real_videos_decode(data, name):
     media = probe(data / "videos" / name)
     assert len({p.tobytes() for p in pictures_at(media, sample_times(media, 3))}) == 3
+
+
+def test_a_keyframe_stands_in_only_within_a_frames_share_of_time():
+    keyframes = [(time, 0) for time in (0.0, 1.0, 4.5, 5.2, 20.0)]
+    media = Media(None, 0, None, duration=8, frame_times=[0] * 80, keyframes=keyframes)
+    assert near_keyframes(media, [0.9, 3, 5, 7]) == [1, 3, 5.2, 7]
+    media.duration = 800
+    assert near_keyframes(media, [18, 100]) == [20, 100]

@@ -1,12 +1,12 @@
 import pytest
 import torch
-from builders import SPEECH, clip, tiny_model, tiny_recipe
+from builders import NO_DROPOUT, SPEECH, clip, tiny_model, tiny_recipe
 from torch.nn.functional import cross_entropy, layer_norm
 from transformers import AutoModelForSeq2SeqLM, BartForConditionalGeneration
 
 from stepgist import ModelError, UsageError
 from stepgist.models.codec import Source
-from stepgist.models.decoding import search_options
+from stepgist.models.decoding import SearchRules
 from stepgist.models.model import Model
 
 ALL_TARGETS = ["title", "summary", "steps"]
@@ -36,7 +36,7 @@ def test_with_fusion_at_zero_the_network_is_the_stock_model(backbones, name, lay
     torch.testing.assert_close(
         loss, cross_entropy(expected.logits.transpose(1, 2), targets.labels, reduction="sum")
     )
-    options = search_options("summary", 16, model.recipe.decoding)
+    options = SearchRules.of("summary", 16, model.recipe.decoding).options()
     beams = stock.generate(
         **inputs,
         **options,
@@ -118,3 +118,23 @@ def test_weights_of_another_architecture_are_refused(bart):
     other = Model(tiny_recipe(bart, fusion__layers=1)).network.trained_weights()
     with pytest.raises(ModelError, match="do not fit"):
         Model(tiny_recipe(bart)).network.load_trained_weights(other)
+
+
+@pytest.mark.parametrize("name", ["swvr", "t5"])
+def test_frozen_layers_run_once_and_give_the_same_gradients(backbones, name, monkeypatch):
+    changes = {"lora__rank": 2, "lora__encoder": "above-fusion", **NO_DROPOUT}
+    changes["fusion__layers"] = [2] if name == "swvr" else []
+    sources = [Source(SPEECH, clip(2)), Source("Sand it.", clip(4)), Source("")]
+
+    def gradients(model):
+        model.network.train().zero_grad()
+        targets = model.codec.targets(sources, [{"summary": "Paint it red."}] * 3)
+        sum(model.network(model.codec.sources(sources), targets)).backward()
+        return [p.grad.clone() for p in model.network.parameters() if p.requires_grad]
+
+    plain, keeping = (tiny_model(name, backbones, **changes) for _ in range(2))
+    keeping.network.keep_frozen_states()
+    first = gradients(keeping)
+    torch.testing.assert_close(first, gradients(plain))
+    monkeypatch.setattr(keeping.network.backbone, "embed", None)
+    torch.testing.assert_close(gradients(keeping), first, rtol=0, atol=0)

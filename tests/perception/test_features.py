@@ -4,7 +4,7 @@ import numpy as np
 from builders import lesson, save_encoder
 
 from stepgist.media.container import probe
-from stepgist.perception.encoders.base import FrameEncoder
+from stepgist.perception.encoders.tower import TorchEncoder
 from stepgist.perception.perceiver import Perceiver
 from stepgist.settings import FrameSettings
 
@@ -32,5 +32,5 @@ def test_a_cached_video_is_not_encoded_again(tmp_path, siglip, empty_cache, monk
     uncached = seen(video, siglip, cache=False)
     assert not empty_cache.exists()
     seen(video, siglip)
-    monkeypatch.delattr(FrameEncoder, "encode")
+    monkeypatch.delattr(TorchEncoder, "encode")
     assert np.array_equal(seen(video, siglip), uncached)

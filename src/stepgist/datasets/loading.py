@@ -1,6 +1,6 @@
 """Gathers each record's words and frame features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -59,6 +59,7 @@ def transcript_of(
     perceiver: Perceiver,
     language: str | None = None,
     glossary: Sequence[str] = (),
+    on_listening: Callable[[], object] = lambda: None,
 ) -> Transcript:
     if record.segments:
         return Transcript.from_segments("file", record.segments)
@@ -67,7 +68,7 @@ def transcript_of(
     if record.subtitles:
         transcript = read_transcript(record.subtitles, "file")
         return fitted(transcript, media) if media else transcript
-    return perceiver.hear(media, language, glossary) if media else Transcript()
+    return perceiver.hear(media, language, glossary, on_listening) if media else Transcript()
 
 
 def frames_of(

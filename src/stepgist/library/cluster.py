@@ -17,7 +17,7 @@ from stepgist.library.jobs import Job, Outcome, Task
 
 # A worker that is lost, with its machine or alone, is replaced and its video tried again.
 _RETRIES = {"max_restarts": 8, "max_task_retries": 3}
-_PASSED_ON = ("STEPGIST_CACHE", "HF_HOME", "HF_HUB_OFFLINE")
+_PASSED_ON = ("STEPGIST_CACHE", "STEPGIST_ENGINE", "HF_HOME", "HF_HUB_OFFLINE")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from stepgist.errors import StepgistError
 from stepgist.library.jobs import Job, Outcome, Task
-from stepgist.media.watch import count_calls_in
+from stepgist.media.watch import show_calls_in
 from stepgist.messages import set_up_messages
 from stepgist.progress import console
 
@@ -64,7 +64,7 @@ class Isolated(Generic[Task, Outcome]):
         calls, stalled = -1, 0.0
         while not self._pipe.poll(_POLL_SECONDS):
             before, calls = calls, self._calls.value
-            stalled = stalled + _POLL_SECONDS if calls == before and calls % 2 else 0
+            stalled = stalled + _POLL_SECONDS if calls == before != 0 else 0
             if stalled >= HANG_SECONDS:
                 raise TimeoutError
 
@@ -93,7 +93,7 @@ def _serve(job: Job[Any, Any], pipe: Any, calls: Any, level: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     set_up_messages()
     logging.getLogger("stepgist").setLevel(level)
-    count_calls_in(calls)
+    show_calls_in(calls)
     # Its own lock is a semaphore, whose leak Python reports when a worker is killed.
     tqdm.set_lock(threading.RLock())
     work = None

@@ -2,16 +2,19 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
 
+from stepgist.devices import is_quick, may_use_gpu
 from stepgist.errors import StorageError
 from stepgist.library.cluster import Cluster
 from stepgist.library.isolation import Isolated
+from stepgist.library.recent import Recent
 from stepgist.library.shelf import Shelf
-from stepgist.library.worker import Outcome, SummarizeJob, Task
+from stepgist.library.worker import GroupJob, SummarizeJob, Task
 from stepgist.media.sidecars import SidecarFinder
 from stepgist.progress import time_left
 from stepgist.records import Summary
@@ -19,28 +22,34 @@ from stepgist.storage import cache_folder, fingerprint, sweep
 from stepgist.summarizing.inputs import Input
 
 _log = logging.getLogger("stepgist")
+# Raise this when the same input, model and settings would give another result.
+_VERSION = 1
 _SECONDS_BETWEEN_INDEXES = 60
+_VIDEOS_ON_A_GPU = 4
 
 
 def summarize_library(
     items: Sequence[Input], job: SummarizeJob, output: Path | None, cluster: Cluster | None
 ) -> Iterator[Summary]:
     """Kept results come first, and then each new one as it is ready."""
-    if output is None:
-        yield from _Batch(job, None, cluster).run([Task(item, []) for item in items])
-        return
     listener = Path(job.speech_model).expanduser() / "model.safetensors"
     listener_age = listener.stat().st_mtime_ns if listener.exists() else None
     settings = (
         version("stepgist"),
+        _VERSION,
+        is_quick("cpu"),
         job.model.revision,
         job.speech_model,
         listener_age,
         job.request,
     )
-    shelf, finder = Shelf(output, fingerprint(*settings)), SidecarFinder()
-    taken = {item.record.id.casefold() for item in items}
-    tasks = [shelf.placed(Task(item, _files_of(item, finder)), taken) for item in items]
+    finder = SidecarFinder()
+    tasks = [Task(item, _files_of(item, finder)) for item in items]
+    if output is None:
+        yield from _Batch(job, Recent(fingerprint(*settings)), cluster).run(tasks)
+        return
+    shelf, taken = Shelf(output, fingerprint(*settings)), {i.record.id.casefold() for i in items}
+    tasks = [shelf.placed(task, taken) for task in tasks]
     failures, due = [], time.monotonic() + _SECONDS_BETWEEN_INDEXES
     try:
         for result in _Batch(job, shelf, cluster).run(tasks):
@@ -66,8 +75,8 @@ def _files_of(item: Input, finder: SidecarFinder) -> list[Path]:
 
 
 class _Batch:
-    def __init__(self, job: SummarizeJob, shelf: Shelf | None, cluster: Cluster | None) -> None:
-        self._job, self._shelf, self._cluster = job, shelf, cluster
+    def __init__(self, job: SummarizeJob, store: Shelf | Recent, cluster: Cluster | None) -> None:
+        self._job, self._store, self._cluster = job, store, cluster
 
     def run(self, tasks: Sequence[Task]) -> Iterator[Summary]:
         waiting = []
@@ -91,36 +100,34 @@ class _Batch:
                 _log.info("%d of %d done, %s", done, len(waiting), left)
 
     def _kept(self, task: Task) -> Summary | None:
-        return (
-            self._shelf.kept(task, self._job.model.name)
-            if self._shelf and self._job.cache
-            else None
-        )
+        return self._store.kept(task, self._job.model.name) if self._job.cache else None
 
     def _here(self, tasks: Sequence[Task]) -> Iterator[Summary]:
-        with Isolated(self._job) as isolated:
-
-            def work(task: Task) -> Outcome:
-                _log.info("%s: summarizing", task.item.record.id)
-                return isolated(task)
-
-            if self._shelf is None:
-                yield from (work(task).summary for task in tasks)
-                return
-            # What another run is at work on goes to the back of the queue.
-            queue = [(task, False) for task in tasks]
-            for task, wait in queue:
-                with self._shelf.claim(task, wait=wait) as is_ours:
-                    result = is_ours and (self._kept(task) or self._shelf.save(task, work(task)))
-                if isinstance(result, Summary):
-                    yield result
-                else:
-                    queue.append((task, True))
+        size = _VIDEOS_ON_A_GPU if may_use_gpu(self._job.device) else 1
+        queue = deque((tasks[n : n + size], False) for n in range(0, len(tasks), size))
+        with Isolated(GroupJob(self._job)) as isolated:
+            while queue:
+                group, wait = queue.popleft()
+                results, ours = [], []
+                with ExitStack() as claims:
+                    for task in group:
+                        if not claims.enter_context(self._store.claim(task, wait=wait)):
+                            # What another run is at work on goes to the back of the queue.
+                            queue.append(([task], True))
+                        elif kept := self._kept(task):
+                            results.append(kept)
+                        else:
+                            _log.info("%s: summarizing", task.item.record.id)
+                            ours.append(task)
+                    if outcomes := ours and isolated(ours):
+                        results += map(self._store.save, ours, outcomes)
+                    else:
+                        # Alone, each shows whether it made the group fail.
+                        queue.extendleft(([task], False) for task in reversed(ours))
+                yield from results
 
     def _on_ray(self, tasks: Sequence[Task], cluster: Cluster) -> Iterator[Summary]:
         for task, outcome in cluster.run(self._job, tasks, self._job.device):
-            result = outcome.summary
-            if self._shelf:
-                with self._shelf.claim(task, wait=True):
-                    result = self._shelf.save(task, outcome)
+            with self._store.claim(task, wait=True):
+                result = self._store.save(task, outcome)
             yield result

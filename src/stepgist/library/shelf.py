@@ -71,9 +71,7 @@ class Shelf:
         versions = self._versions(task, receipt) if receipt else None
         if versions is None or not (saved := read_result(task.item.record.id, self._folder)):
             return None
-        model = saved.model.model_copy(update={"name": model_name})
-        names = {"source": task.item.source, "id": task.item.record.id, "model": model}
-        result = saved.model_copy(update=names)
+        result = task.renamed(saved, model_name)
         if not is_whole(saved, self._folder):
             return None
         if result != saved:
@@ -114,7 +112,7 @@ class Shelf:
             save_index(entries.values(), self._folder)
 
     def _versions(self, task: Task, receipt: _Receipt) -> list[Version] | None:
-        if receipt.stamp != self._stamp(task) or len(receipt.versions) != len(task.files):
+        if receipt.stamp != task.stamp(self._settings) or len(receipt.versions) != len(task.files):
             return None
         found = [
             known.confirmed(file) for known, file in zip(receipt.versions, task.files, strict=True)
@@ -127,14 +125,9 @@ class Shelf:
             id=record.id,
             origin=self._origin(task.item),
             video=self._relative(record.video) if record.video else None,
-            stamp=self._stamp(task),
+            stamp=task.stamp(self._settings),
             versions=versions,
         )
-
-    def _stamp(self, task: Task) -> str:
-        words = task.item.record.model_dump(include={"transcript", "segments", "frame_times"})
-        named = bool(task.item.record.subtitles)
-        return fingerprint(self._settings, words, named, [file.name for file in task.files])
 
     def _origin(self, item: Input) -> str:
         return self._relative(item.record.video or item.record.subtitles or Path(item.source))

@@ -14,12 +14,12 @@ class Version(NamedTuple):
 
     @classmethod
     def of(cls, path: Path) -> "Version":
-        return cls(*_status(path), content_hash(path))
+        return cls(*file_status(path), content_hash(path))
 
     def confirmed(self, path: Path) -> "Version | None":
         """The file's present version, if its content is still this one's."""
         try:
-            status = _status(path)
+            status = file_status(path)
             if status == self[:3]:
                 return self
             present = Version.of(path) if status[0] == self.size else None
@@ -28,6 +28,6 @@ class Version(NamedTuple):
         return present if present and present.content == self.content else None
 
 
-def _status(path: Path) -> tuple[int, int, int]:
+def file_status(path: Path) -> tuple[int, int, int]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,7 +1,7 @@
 """Summarizing one video, with the pictures that its result shows."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from stepgist.library.versions import Version
 from stepgist.media.container import Media
 from stepgist.media.frames import pictures_at
 from stepgist.records import ModelInfo, Summary
+from stepgist.storage import fingerprint
 from stepgist.summarizing.inputs import Input, Request
 
 _PICTURE_SIZE = (480, 480)
@@ -24,6 +25,19 @@ class Task(NamedTuple):
 
     item: Input
     files: list[Path]
+
+    def stamp(self, settings: str) -> str:
+        """A hash of what the result depends on, apart from the files' content."""
+        record = self.item.record
+        words = record.model_dump(include={"transcript", "segments", "frame_times"})
+        names = [file.name for file in self.files]
+        return fingerprint(settings, words, bool(record.subtitles), names)
+
+    def renamed(self, kept: Summary, model_name: str) -> Summary:
+        """An earlier result, under the names that this call uses."""
+        model = kept.model.model_copy(update={"name": model_name})
+        names = {"source": self.item.source, "id": self.item.record.id, "model": model}
+        return kept.model_copy(update=names)
 
 
 class Outcome(NamedTuple):
@@ -44,18 +58,24 @@ class SummarizeJob(Job[Task, Outcome]):
     with_pictures: bool
 
     def start(self) -> Callable[[Task], Outcome]:
+        work = self.start_groups()
+        return lambda task: work([task])[0]
+
+    def start_groups(self) -> Callable[[Sequence[Task]], list[Outcome]]:
         from stepgist.summarizing.summarizer import Summarizer
 
         summarizer = Summarizer(
             self.model.name, speech_model=self.speech_model, device=self.device, cache=self.cache
         )
 
-        def work(task: Task) -> Outcome:
+        def work(tasks: Sequence[Task]) -> list[Outcome]:
             # Taken first, so that a file that changes meanwhile is done again.
-            versions = [Version.of(file) for file in task.files if file.is_file()]
-            summary, media = summarizer.tell(task.item, self.request)
-            pictures = _pictures(summary, media) if media and self.with_pictures else {}
-            return Outcome(summary, pictures, versions)
+            versions = [[Version.of(f) for f in task.files if f.is_file()] for task in tasks]
+            told = summarizer.tell([task.item for task in tasks], self.request)
+            return [
+                Outcome(summary, _pictures(summary, media) if self.with_pictures else {}, own)
+                for (summary, media), own in zip(told, versions, strict=True)
+            ]
 
         return work
 
@@ -66,8 +86,24 @@ class SummarizeJob(Job[Task, Outcome]):
         return task.item.source
 
 
-def _pictures(summary: Summary, media: Media) -> dict[int, bytes]:
-    if not media.frame_times:
+@dataclass(frozen=True)
+class GroupJob(Job[Sequence[Task], list[Outcome]]):
+    """Several videos at once, which keeps a GPU busy. If a group fails, it gives no outcomes."""
+
+    job: SummarizeJob
+
+    def start(self) -> Callable[[Sequence[Task]], list[Outcome]]:
+        return self.job.start_groups()
+
+    def failed(self, task: Sequence[Task], error: StepgistError | OSError) -> list[Outcome]:
+        return [self.job.failed(task[0], error)] if len(task) == 1 else []
+
+    def name(self, task: Sequence[Task]) -> str:
+        return self.job.name(task[0])
+
+
+def _pictures(summary: Summary, media: Media | None) -> dict[int, bytes]:
+    if not (media and media.frame_times):
         return {}
     steps = enumerate(summary.steps, 1)
     times = {number: step.frame_time for number, step in steps if step.frame_time is not None}

@@ -1,6 +1,6 @@
 """Pictures, upright and in the shape that a player shows."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from stepgist.settings import FrameSettings
 
 _TIME_TOLERANCE = 1e-3
 _LONGEST_SHAPE = 16
+_KEYFRAME_REACH_SECONDS = 3
 
 
 def sample_times(media: Media, count: int) -> list[float]:
@@ -23,6 +24,19 @@ def sample_times(media: Media, count: int) -> list[float]:
     if len(media.frame_times) <= count:
         return [max(time, 0) for time in media.frame_times]
     return [(index + 0.5) * media.duration / count for index in range(count)]
+
+
+def near_keyframes(media: Media, times: Sequence[float]) -> list[float]:
+    """Each of evenly spaced `times`, or a keyframe within its share, which is cheap to decode."""
+    reach = min(media.duration / 2 / max(len(times), 1), _KEYFRAME_REACH_SECONDS)
+    # The first frame is often black.
+    keys = [time for time, _ in media.keyframes[1:]] if len(times) < len(media.frame_times) else []
+
+    def nearest(time: float) -> float:
+        near = keys[bisect_right(keys, time - reach) : bisect_left(keys, time + reach)]
+        return min(near, key=lambda key: abs(key - time), default=time)
+
+    return list(map(nearest, times))
 
 
 def chosen_rows(available: int, settings: FrameSettings) -> np.ndarray:

@@ -17,9 +17,12 @@ class Memory(NamedTuple):
 def dot_product_attention(queries: Tensor, memory: Memory, scale: float | None = None) -> Tensor:
     """One head, with a softmax over the memory. The default scale is 1 / sqrt(width)."""
     keys, values = memory
-    mask = values.attendable()[:, None, :]
-    seen = scaled_dot_product_attention(queries, keys, values.states, mask, scale=scale)
-    return seen * values.present()
+    # With an axis for the head, which the ONNX exporter requires.
+    mask = values.attendable()[:, None, None]
+    seen = scaled_dot_product_attention(
+        queries[:, None], keys[:, None], values.states[:, None], mask, scale=scale
+    )
+    return seen[:, 0] * values.present()
 
 
 class MultiHeadAttention(nn.Module):

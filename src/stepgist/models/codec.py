@@ -1,13 +1,10 @@
-"""Turns text and frames into a network's tensors, and its tokens back into text."""
+"""Turns text and frames into the arrays that a network reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch.nn.utils.rnn import pad_sequence
 
-from stepgist.models.batch import IGNORED_LABEL, Sources, Targets
 from stepgist.models.tokenizer import Tokenizer
 from stepgist.records import Frames
 from stepgist.settings import Recipe, Target
@@ -39,8 +36,8 @@ def target_name(target: Target) -> str:
 
 
 class Codec:
-    def __init__(self, recipe: Recipe, tokenizer: Tokenizer, device: str) -> None:
-        self._recipe, self.tokenizer, self._device = recipe, tokenizer, device
+    def __init__(self, recipe: Recipe, tokenizer: Tokenizer) -> None:
+        self._recipe, self.tokenizer = recipe, tokenizer
         self.window = recipe.text.source_tokens - len(tokenizer.before + tokenizer.after)
 
     def count(self, text: str) -> int:
@@ -58,14 +55,17 @@ class Codec:
     def _prompted(self) -> bool:
         return len(self._recipe.text.targets) > 1
 
-    def sources(self, sources: Sequence[Source]) -> Sources:
-        """A batch of each text's first window."""
+    def source_arrays(self, sources: Sequence[Source]) -> dict[str, np.ndarray]:
+        """A batch of each text's first window, by the names of `Sources`."""
         tokens = [self._source_row(source.text) for source in sources]
-        return Sources(
-            self._pad(tokens, self.tokenizer.pad),
-            self._pad([[1] * len(row) for row in tokens], 0).bool(),
-            *(torch.from_numpy(array).to(self._device) for array in self._frames(sources)),
-        )
+        features, positions, mask = self._frames(sources)
+        return {
+            "tokens": padded(tokens, self.tokenizer.pad),
+            "token_mask": padded([[1] * len(row) for row in tokens], 0).astype(bool),
+            "features": features,
+            "frame_positions": positions,
+            "frame_mask": mask,
+        }
 
     def _source_row(self, text: str) -> list[int]:
         marks = self.tokenizer
@@ -104,31 +104,7 @@ class Codec:
         within = 0.5 if seed is None else np.random.default_rng(seed).random(count)
         return np.floor((slots + within) / count * settings.count).clip(max=settings.count - 1)
 
-    def targets(
-        self, sources: Sequence[Source], records: Sequence[Mapping[Target, str]]
-    ) -> Targets:
-        rows = [self._target_row(s.text, r) for s, r in zip(sources, records, strict=True)]
-        padding = (self.tokenizer.pad, 0, -1, IGNORED_LABEL)
-        columns = zip(zip(*rows, strict=True), padding, strict=True)
-        return Targets(*(self._pad(column, value) for column, value in columns))
 
-    def _target_row(self, source: str, record: Mapping[Target, str]) -> tuple[list[int], ...]:
-        tokens: list[int] = []
-        positions: list[int] = []
-        sections: list[int] = []
-        labels: list[int] = []
-        for section, target in enumerate(self._recipe.text.targets):
-            if target not in record:
-                continue
-            prompt = self.prompt(target)
-            words = self.tokenizer.encode(" " * self._prompted + record[target], source)
-            whole = [*prompt, *words, self.tokenizer.end][: self._recipe.text.target_tokens + 1]
-            tokens += whole[:-1]
-            positions += range(len(whole) - 1)
-            sections += [section] * (len(whole) - 1)
-            labels += ([IGNORED_LABEL] * len(prompt) + whole[len(prompt) :])[1 : len(whole)]
-        return tokens, positions, sections, labels
-
-    def _pad(self, rows: Sequence[Sequence[int]], value: int) -> torch.Tensor:
-        tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
-        return pad_sequence(tensors, batch_first=True, padding_value=value).to(self._device)
+def padded(rows: Sequence[Sequence[int]], value: int) -> np.ndarray:
+    width = max(map(len, rows))
+    return np.array([[*row, *[value] * (width - len(row))] for row in rows], np.int64)

@@ -1,26 +1,44 @@
-"""The options of transformers' beam search, and the mending of output that ran out of room."""
+"""The rules of beam search, and the mending of output that ran out of room."""
 
 import re
 from collections.abc import Callable
-from typing import Any
-
-from torch import Tensor
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepgist.settings import DecodingSettings, Target
 
-# Takes a prompt and `search_options`, and gives each source's best sequence, prompt included.
-Search = Callable[[list[int], dict[str, Any]], Tensor]
+if TYPE_CHECKING:
+    from torch import Tensor
+
+# Takes a prompt and `SearchRules.options`, and gives each source's best sequence with its prompt.
+Search = Callable[[list[int], dict[str, Any]], "Tensor"]
 
 
-def search_options(target: Target, max_length: int, settings: DecodingSettings) -> dict[str, Any]:
-    ngram = settings.steps_no_repeat_ngram if target == "steps" else settings.no_repeat_ngram
-    options: dict[str, Any] = {"num_beams": settings.beams, "no_repeat_ngram_size": ngram}
-    if settings.beams > 1:
-        options |= {
-            "length_penalty": settings.length_penalty,
-            "early_stopping": settings.early_stopping,
+class SearchRules(NamedTuple):
+    beams: int
+    max_length: int
+    no_repeat_ngram: int
+    length_penalty: float
+    early_stopping: bool
+
+    @classmethod
+    def of(cls, target: Target, max_length: int, settings: DecodingSettings) -> "SearchRules":
+        ngram = settings.steps_no_repeat_ngram if target == "steps" else settings.no_repeat_ngram
+        early = settings.early_stopping or settings.beams == 1
+        return cls(settings.beams, max_length, ngram, settings.length_penalty, early)
+
+    def options(self) -> dict[str, Any]:
+        """As transformers' `generate` takes them."""
+        options: dict[str, Any] = {
+            "num_beams": self.beams,
+            "max_length": self.max_length,
+            "no_repeat_ngram_size": self.no_repeat_ngram,
         }
-    return options | {"max_length": max_length}
+        if self.beams > 1:
+            options |= {
+                "length_penalty": self.length_penalty,
+                "early_stopping": self.early_stopping,
+            }
+        return options
 
 
 def whole_sentences(text: str, most: int) -> str:

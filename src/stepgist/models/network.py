@@ -36,6 +36,9 @@ class Network(nn.Module):
     def start_training(self, sample: Sources) -> None:
         """Set the first weights that depend on the data."""
 
+    def keep_frozen_states(self) -> None:
+        """From now on, training on a CPU works out only once what it can never change."""
+
     def finish_training(self) -> None:
         """Trade the ability to train for speed."""
 

@@ -48,6 +48,7 @@ _READY = Recipe().with_changes(
         "train.schedule": "linear",
         "train.warmup_steps": 20,
         "train.validation_records": 24,
+        "train.precision": "auto",
         "train.weights_dtype": "float16",
     }
 )

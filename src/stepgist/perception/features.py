@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stepgist.background import ahead
 from stepgist.media.container import Media
 from stepgist.media.frames import read_picture
 from stepgist.perception.encoders.base import FrameEncoder
@@ -16,6 +17,7 @@ from stepgist.storage import Cache, content_hash, fingerprint
 
 # Raise this when the same input and settings would give other features.
 _VERSION = 1
+_PICTURES_AHEAD = 32
 
 
 class Features:
@@ -35,7 +37,7 @@ class Features:
         content = [content_hash(media.path), times]
 
         def inputs() -> Iterator[np.ndarray]:
-            pictures = self.encoder.inputs_at(media, times)
+            pictures = ahead(self.encoder.inputs_at(media, times), _PICTURES_AHEAD)
             return (picture for _, picture in zip(track(times, "Looking"), pictures, strict=True))
 
         rows = self._cached("video", content, inputs)

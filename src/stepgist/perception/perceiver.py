@@ -1,22 +1,23 @@
 """Hears and sees media with one set of models, each loaded when first needed."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from torch import nn
 
+from stepgist.background import loaded_once
 from stepgist.media.container import Media
 from stepgist.perception.choosing import choose_transcript, heard
-from stepgist.perception.encoders.names import open_encoder
+from stepgist.perception.encoders.names import open_encoder, open_quick_encoder
 from stepgist.perception.features import Features
 from stepgist.records import Deferred, Frames, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, FrameSettings
 from stepgist.storage import Cache
 
 if TYPE_CHECKING:
+    from torch import nn
+
     from stepgist.perception.speech import Recognizer
 
 
@@ -28,15 +29,19 @@ class Perceiver:
         speech_model: str = DEFAULT_SPEECH_MODEL,
         device: str = "cpu",
         cache: bool = True,
+        quick: bool = False,
     ) -> None:
-        self.settings = frames
+        """`quick` sees through the quick engine, where the frame encoder can run on it."""
+        self.settings, self._quick = frames, quick
         self._speech_model, self._device, self._cache = speech_model, device, Cache(cache)
 
-    @cached_property
+    @loaded_once
     def _features(self) -> Features:
-        return Features(open_encoder(self.settings, self._device), self.settings, self._cache)
+        quick = open_quick_encoder(self.settings) if self._quick else None
+        encoder = quick or open_encoder(self.settings, self._device)
+        return Features(encoder, self.settings, self._cache)
 
-    @cached_property
+    @loaded_once
     def _recognizer(self) -> "Recognizer":
         from stepgist.perception.speech import Recognizer
 
@@ -47,13 +52,14 @@ class Perceiver:
         media: Media,
         language: str | None = None,
         glossary: Sequence[str] = (),
+        on_listening: Callable[[], object] = lambda: None,
         *,
         subtitles: bool = True,
     ) -> Transcript:
         """English words from a file beside the video, a track inside it, or its speech."""
 
         def recognize(sound: Media) -> Transcript:
-            return self._recognizer.transcribe(sound, language, glossary)
+            return self._recognizer.transcribe(sound, language, glossary, on_listening)
 
         return (choose_transcript if subtitles else heard)(media, recognize, language)
 
@@ -69,9 +75,9 @@ class Perceiver:
     def see_pictures(self, paths: Sequence[Path]) -> np.ndarray | Deferred:
         return self._features.of_pictures(paths)
 
-    def tower_to_train(self) -> nn.Module | None:
+    def tower_to_train(self) -> "nn.Module | None":
         """The encoder's network, if it is part of the model. Frames are then its input."""
-        return self._features.encoder.tower if self.settings.fine_tune else None
+        return open_encoder(self.settings, self._device).tower if self.settings.fine_tune else None
 
     def release(self) -> None:
         """Free the models' memory. They load again when next needed."""

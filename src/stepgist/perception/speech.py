@@ -1,20 +1,22 @@
 """Speech recognition through faster-whisper. Speech in other languages is translated to English."""
 
 import ctypes
+import json
 import logging
+import math
 import os
-import shutil
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
+from ctranslate2 import StorageView
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 from faster_whisper.vad import get_speech_timestamps
-from filelock import FileLock
 
+from stepgist.background import ahead, loaded_once
+from stepgist.devices import cpu_threads
 from stepgist.errors import ModelError, UsageError
 from stepgist.hub import Snapshot, locate, quiet_loading
 from stepgist.media.audio import SAMPLE_RATE, audio_stretches
@@ -22,74 +24,106 @@ from stepgist.media.container import Media
 from stepgist.perception.segmenting import window_segments
 from stepgist.progress import meter
 from stepgist.records import Segment, Transcript
-from stepgist.storage import Cache, cache_folder, content_hash, fingerprint
+from stepgist.storage import Cache, content_hash, fingerprint, prepared
 
 _log = logging.getLogger("stepgist")
 
 # Raise this when the same input and settings would give another transcript.
-_VERSION = 2
-_BATCH_SIZE = 4
+_VERSION = 3
+# Windows are decoded together while their keys and values fit in this many bytes.
+_BATCH_BYTES, _BATCH_SIZES = 600e6, (4, 16)
 # Only this much sound is in memory at a time.
-_STRETCH_SECONDS = 240
+_STRETCH_SECONDS = 450
+_WINDOW_SECONDS, _SURE = 30, 0.8
 _GLOSSARY_TOKENS = 200
+
+
+class _Whisper(WhisperModel):  # type: ignore[misc]
+    def encode(self, features: np.ndarray) -> Any:
+        """On a CPU a batch of windows is slower than one at a time, and takes far more memory."""
+        encode = super().encode
+        if self.model.device != "cpu" or features.ndim == 2:
+            return encode(features)
+        return StorageView.from_array(np.concatenate([np.array(encode(w)) for w in features]))
 
 
 class Recognizer:
     def __init__(self, name: str, device: str, cache: Cache) -> None:
         self._name, self._device, self._cache = name, device, cache
 
-    @cached_property
+    @loaded_once
     def _snapshot(self) -> Snapshot:
         return locate(self._name)
 
-    @cached_property
+    @loaded_once
     def _whisper(self) -> Any:
         kind, _, index = _usable_device(self._device).partition(":")
-        return WhisperModel(
+        return _Whisper(
             str(_converted(self._snapshot)),
             device=kind,
             device_index=int(index or 0),
-            compute_type="int8",
-            cpu_threads=min(torch.get_num_threads(), 8),
+            compute_type="int8" if kind == "cpu" else "auto",
+            cpu_threads=cpu_threads(),
         )
 
-    def prepare(self) -> None:
+    @loaded_once
+    def _batch_size(self) -> int:
+        config = json.loads((self._snapshot.folder / "config.json").read_bytes())
+        sizes = (config[key] for key in ("decoder_layers", "max_source_positions", "d_model"))
+        fitting = _BATCH_BYTES // (2 * 4 * math.prod(sizes))
+        return int(np.clip(fitting, *_BATCH_SIZES))
+
+    def prepare(self) -> Path:
         """Download and convert the model, without loading it."""
-        _converted(self._snapshot)
+        return _converted(self._snapshot)
 
     def transcribe(
-        self, media: Media, language: str | None = None, glossary: Sequence[str] = ()
+        self,
+        media: Media,
+        language: str | None = None,
+        glossary: Sequence[str] = (),
+        on_listening: Callable[[], object] = lambda: None,
     ) -> Transcript:
+        """`on_listening` is called if the slow part starts, after every check has passed."""
         heard = (content_hash(media.path), media.audio, language, list(glossary))
         return self._cache.get(
             f"transcripts/{fingerprint(_VERSION, self._snapshot.revision, *heard)}.json",
-            lambda: self._recognize(media, language, glossary),
+            lambda: self._recognize(media, language, glossary, on_listening),
             lambda path: Transcript.model_validate_json(path.read_bytes()),
             lambda path, value: path.write_text(value.model_dump_json(), encoding="utf-8"),
         )
 
-    def _recognize(self, media: Media, language: str | None, glossary: Sequence[str]) -> Transcript:
+    def _recognize(
+        self,
+        media: Media,
+        language: str | None,
+        glossary: Sequence[str],
+        on_listening: Callable[[], object],
+    ) -> Transcript:
         # Whisper invents words for music and silence, so it hears only what holds a voice.
-        voice = _first_voice(media)
+        voice = _first_voice(media, _WINDOW_SECONDS)
         if not len(voice):
             return Transcript()
-        language = language or self._detect_language(voice)
+        language = language or self._detect_language(media, voice)
         if language not in self._whisper.supported_languages:
             raise UsageError(
                 f"{language}: {self._name} knows no such language. Give a code like en."
             )
+        hotwords = self._hotwords(glossary)
+        on_listening()
         segments: list[Segment] = []
         with meter("Listening") as report:
-            for start, samples in audio_stretches(media, _STRETCH_SECONDS):
+            for start, samples in ahead(audio_stretches(media, _STRETCH_SECONDS), 1):
                 # No timestamp tokens: in batches, they lose the words after a window's last one.
                 windows, _ = BatchedInferencePipeline(self._whisper).transcribe(
                     samples,
                     language=language,
                     task="transcribe" if language == "en" else "translate",
-                    batch_size=_BATCH_SIZE,
+                    batch_size=self._batch_size,
+                    beam_size=1,
                     without_timestamps=True,
                     word_timestamps=True,
-                    hotwords=self._hotwords(glossary),
+                    hotwords=hotwords,
                 )
                 for window in windows:
                     report((start + window.end) / max(media.duration, 1))
@@ -106,24 +140,28 @@ class Recognizer:
             )
         return text
 
-    def _detect_language(self, voice: np.ndarray) -> str:
+    def _detect_language(self, media: Media, voice: np.ndarray) -> str:
         if not self._whisper.model.is_multilingual:
             return "en"
+        language, probability, _ = self._whisper.detect_language(voice)
         # An accent can pass for another language, so an unsure guess is checked on more speech.
-        language: str = self._whisper.detect_language(
-            voice, language_detection_segments=4, language_detection_threshold=0.8
-        )[0]
-        return language
+        if probability <= _SURE:
+            language, *_ = self._whisper.detect_language(
+                _first_voice(media, 4 * _WINDOW_SECONDS),
+                language_detection_segments=4,
+                language_detection_threshold=_SURE,
+            )
+        return str(language)
 
 
-def _first_voice(media: Media) -> np.ndarray:
-    """Up to about two minutes of the sound that holds a voice."""
+def _first_voice(media: Media, seconds: int) -> np.ndarray:
+    """About the first `seconds` of the sound that holds a voice."""
     found = [np.zeros(0, np.float32)]
-    for _, samples in audio_stretches(media, _STRETCH_SECONDS):
+    for _, samples in audio_stretches(media, seconds):
         found += [
             samples[span["start"] : span["end"]].copy() for span in get_speech_timestamps(samples)
         ]
-        if sum(map(len, found)) >= 120 * SAMPLE_RATE:
+        if sum(map(len, found)) >= seconds * SAMPLE_RATE:
             break
     return np.concatenate(found)
 
@@ -141,14 +179,9 @@ def _usable_device(device: str) -> str:
 
 def _converted(snapshot: Snapshot) -> Path:
     """The model in CTranslate2's int8 format, converted once into the cache."""
-    folder = cache_folder() / "speech-models" / snapshot.revision
-    if folder.exists():
-        return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            _convert(snapshot, folder)
-    return folder
+    return prepared(
+        f"speech-models/{snapshot.revision}", snapshot.name, partial(_convert, snapshot)
+    )
 
 
 def _convert(snapshot: Snapshot, folder: Path) -> None:
@@ -160,12 +193,7 @@ def _convert(snapshot: Snapshot, folder: Path) -> None:
         raise ModelError(
             f"{snapshot.name}: is no Whisper model. Name one like openai/whisper-small."
         )
-    _log.info("Preparing %s, which is needed only once", snapshot.name)
-    scratch = folder.with_suffix(".partial")
-    # The lock is held, so whatever is here was left by a killed run.
-    shutil.rmtree(scratch, ignore_errors=True)
     with quiet_loading():
         converter = TransformersConverter(str(snapshot.folder), copy_files=["tokenizer.json"])
-        converter.convert(str(scratch), quantization="int8")
-        WhisperFeatureExtractor(feature_size=config.num_mel_bins).save_pretrained(scratch)
-    scratch.rename(folder)
+        converter.convert(str(folder), quantization="int8", force=True)
+        WhisperFeatureExtractor(feature_size=config.num_mel_bins).save_pretrained(folder)

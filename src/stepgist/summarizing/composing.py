@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from stepgist.media.frames import chosen_rows
 from stepgist.models.codec import Source
 from stepgist.models.decoding import whole_sentences
-from stepgist.models.model import Draft, Model
+from stepgist.models.writer import Draft, Writer
 from stepgist.records import Chapter, Frames, Step, Transcript
 from stepgist.settings import Length, Target
 from stepgist.summarizing.alignment import Likeness, align
@@ -33,26 +34,37 @@ class Told:
     chapters: list[Chapter] = field(default_factory=list)
 
 
+class Material(NamedTuple):
+    transcript: Transcript
+    frames: Frames | None
+    duration: float
+
+
 class Composer:
-    def __init__(self, model: Model, encode_texts: TextEncoder, length: Length = "normal") -> None:
+    def __init__(self, model: Writer, encode_texts: TextEncoder, length: Length = "normal") -> None:
         self._model, self._encode_texts, self._length = model, encode_texts, length
 
-    def compose(self, transcript: Transcript, frames: Frames | None, duration: float) -> Told:
-        whole = Part.of(transcript, frames)
-        cuts = chapter_starts(whole.spoken, frames, _FINENESS[self._length]) if whole.timed else [0]
-        chapters = whole.cut_at(cuts)
-        parts = [self._parts(chapter) for chapter in chapters]
-        # All parts are written together, as batches are faster.
-        written = iter(self._write([part for own in parts for part in own]))
-        told = [
-            self._tell(chapter, own, list(islice(written, len(own))))
-            for chapter, own in zip(chapters, parts, strict=True)
-        ]
+    def compose(self, videos: Sequence[Material]) -> list[Told]:
+        plans = [[(c, self._parts(c)) for c in self._chapters(video)] for video in videos]
+        # All parts of all videos are written together, as batches are faster.
+        written = iter(self._write([part for plan in plans for _, own in plan for part in own]))
+        results = []
+        for video, plan in zip(videos, plans, strict=True):
+            told = [self._tell(c, own, list(islice(written, len(own)))) for c, own in plan]
+            results.append(self._whole(video, [chapter for chapter, _ in plan], told))
+        return results
+
+    def _chapters(self, video: Material) -> list[Part]:
+        whole, fineness = Part.of(video.transcript, video.frames), _FINENESS[self._length]
+        cuts = chapter_starts(whole.spoken, video.frames, fineness) if whole.timed else [0]
+        return whole.cut_at(cuts)
+
+    def _whole(self, video: Material, chapters: Sequence[Part], told: Sequence[Told]) -> Told:
         if len(told) == 1:
             return told[0]
         starts = [0, *(round(chapter.spoken[0].start, 2) for chapter in chapters[1:])]
-        ends = [*starts[1:], round(max(duration, starts[-1]), 2)]
-        overall = self._condense([chapter.summary for chapter in told], frames)
+        ends = [*starts[1:], round(max(video.duration, starts[-1]), 2)]
+        overall = self._condense([chapter.summary for chapter in told], video.frames)
         return Told(
             overall.title,
             self._covering(overall.summary, told),

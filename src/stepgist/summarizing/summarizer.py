@@ -1,27 +1,40 @@
 """The `Summarizer`: keeps the models loaded, and tells what each input teaches."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from stepgist import limits
+from stepgist.background import loaded_once, meanwhile
 from stepgist.datasets.loading import frames_of, transcript_of
 from stepgist.datasets.manifest import Record
-from stepgist.devices import choose_device
+from stepgist.devices import choose_device, is_quick
 from stepgist.errors import InputError, ModelError
 from stepgist.media.container import Media, probe
 from stepgist.models.folder import READY, open_folder
-from stepgist.models.model import Model
+from stepgist.models.quick.model import QuickModel, can_be_quick
+from stepgist.models.writer import Writer
 from stepgist.perception.choosing import MIN_WORDS, not_english, word_count
 from stepgist.perception.language import foreign_language
 from stepgist.perception.perceiver import Perceiver
 from stepgist.records import Frames, Notice, Summary, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Length
-from stepgist.summarizing.composing import Composer, Told
+from stepgist.summarizing.composing import Composer, Material, Told
 from stepgist.summarizing.inputs import Input, Request, expand, single_input
 
 # Each part of a long video needs frames of its own.
 _SECONDS_A_FRAME = 6
+
+
+class _Perceived(NamedTuple):
+    media: Media | None
+    material: Material
+    warnings: list[Notice]
+
+    @property
+    def has_words(self) -> bool:
+        return word_count(self.material.transcript) >= MIN_WORDS
 
 
 class Summarizer:
@@ -36,13 +49,21 @@ class Summarizer:
         cache: bool = True,
     ) -> None:
         self._folder, self._device = open_folder(model), choose_device(device)
-        self._info = self._folder.info
+        self._info, self._quick = self._folder.info, is_quick(self._device)
         self._perceiver = Perceiver(
-            self._folder.recipe.frames, speech_model=speech_model, device=self._device, cache=cache
+            self._folder.recipe.frames,
+            speech_model=speech_model,
+            device=self._device,
+            cache=cache,
+            quick=self._quick,
         )
 
-    @cached_property
-    def _model(self) -> Model:
+    @loaded_once
+    def _model(self) -> Writer:
+        if self._quick and can_be_quick(self._folder.recipe):
+            return QuickModel(self._folder)
+        from stepgist.models.model import Model
+
         tower = self._perceiver.tower_to_train() if self._folder.recipe.has_vision else None
         return Model.load(self._folder, self._device, tower)
 
@@ -62,7 +83,7 @@ class Summarizer:
         `glossary` holds names for speech recognition to expect.
         """
         request = Request.of(language, length, glossary)
-        return self.tell(single_input(Path(source), transcript), request)[0]
+        return self.tell([single_input(Path(source), transcript)], request)[0][0]
 
     def summarize_all(
         self,
@@ -77,38 +98,63 @@ class Summarizer:
         request = Request.of(language, length, glossary)
         for item in expand([Path(source) for source in sources], transcript):
             try:
-                yield self.tell(item, request)[0]
+                yield self.tell([item], request)[0][0]
             except (InputError, ModelError, OSError) as error:
                 yield item.failed(error, self._info)
 
-    def tell(self, item: Input, request: Request) -> tuple[Summary, Media | None]:
+    def tell(self, items: Sequence[Input], request: Request) -> list[tuple[Summary, Media | None]]:
+        """The inputs are read at the same time, and written in shared batches."""
+        others = [meanwhile(partial(self._perceive, item, request)) for item in items[1:]]
+        found = [self._perceive(items[0], request), *(other.result() for other in others)]
+        told: list[Told] = []
+        if materials := [own.material for own in found if own.has_words]:
+            composer = Composer(self._model, self._perceiver.encode_texts, request.length)
+            told = composer.compose(materials)
+        return [
+            (self._summary(item, own, told.pop(0) if own.has_words else Told()), own.media)
+            for item, own in zip(items, found, strict=True)
+        ]
+
+    def _perceive(self, item: Input, request: Request) -> _Perceived:
         if item.failure:
             raise item.failure
-        record = item.record
-        media = probe(record.video) if record.video else None
-        warnings: list[Notice] = []
-        transcript = self._words(record, media, request, warnings)
-        warnings += _input_warnings(media, transcript)
-        duration = (
-            media.duration if media else max((s.end for s in transcript.segments), default=None)
-        )
-        told = Told()
-        if word_count(transcript) >= MIN_WORDS:
-            frames = self._look(item, media, warnings)
-            composer = Composer(self._model, self._perceiver.encode_texts, request.length)
-            told = composer.compose(transcript, frames, duration or 0)
-            if not told.summary:
-                message = "The model wrote no summary. Train it for longer, or use another."
-                warnings.append(Notice(code="no-summary", message=message))
-        else:
+        media = probe(item.record.video) if item.record.video else None
+        heard: list[Notice] = []
+        seen: list[Notice] = []
+
+        def look() -> Frames | None:
+            frames = self._look(item, media, seen)
+            _ = self._model
+            return frames
+
+        # Started early if there is speech to recognize, as Whisper leaves cores idle.
+        looking = cache(partial(meanwhile, look))
+        transcript = self._words(item.record, media, request, heard, looking)
+        heard += _input_warnings(media, transcript)
+        ends = (segment.end for segment in transcript.segments)
+        duration = media.duration if media else max(ends, default=0)
+        frames = None
+        if looking.cache_info().currsize:
+            frames = looking().result()
+        elif word_count(transcript) >= MIN_WORDS:
+            frames = self._look(item, media, seen)
+        material = Material(transcript, frames, duration)
+        return _Perceived(media, material, heard + seen)
+
+    def _summary(self, item: Input, found: _Perceived, told: Told) -> Summary:
+        media, (transcript, _, duration), warnings = found
+        if not found.has_words:
             warnings.append(_why_silent(media, transcript))
+        elif not told.summary:
+            message = "The model wrote no summary. Train it for longer, or use another."
+            warnings.append(Notice(code="no-summary", message=message))
         has_pictures = media is not None and bool(media.frame_times)
-        summary = Summary(
+        return Summary(
             source=item.source,
-            id=record.id,
+            id=item.record.id,
             model=self._info,
             warnings=warnings,
-            duration=duration and round(duration, 3),
+            duration=round(duration, 3) if media or transcript.segments else None,
             title=told.title or None,
             summary=told.summary or None,
             steps=[
@@ -117,12 +163,16 @@ class Summarizer:
             chapters=told.chapters,
             transcript=transcript,
         )
-        return summary, media
 
     def _words(
-        self, record: Record, media: Media | None, request: Request, warnings: list[Notice]
+        self,
+        record: Record,
+        media: Media | None,
+        request: Request,
+        warnings: list[Notice],
+        on_listening: Callable[[], object],
     ) -> Transcript:
-        hearing = (request.language, request.glossary)
+        hearing = (request.language, request.glossary, on_listening)
         transcript, name = (
             transcript_of(record, media, self._perceiver, *hearing),
             record.subtitles or record.where,

@@ -31,6 +31,8 @@ class Stepper:
         self._model, precision = model, self._settings.precision
         if precision == "bfloat16" or (precision == "auto" and has_bfloat16(team.device)):
             model.use_bfloat16()
+        if team.device == "cpu" and self._settings.epochs > 1:
+            model.network.keep_frozen_states()
         self._network, self.optimizer = team.accelerator.prepare(
             model.network, make_optimizer(model.network, self._settings)
         )

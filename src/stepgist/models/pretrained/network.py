@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from transformers import AutoConfig
 
@@ -18,6 +18,7 @@ from stepgist.models.network import Network
 from stepgist.models.pretrained.backbone import Backbone
 from stepgist.models.pretrained.bart import Bart
 from stepgist.models.pretrained.distillation import Distillation
+from stepgist.models.pretrained.frozen import FrozenStates
 from stepgist.models.pretrained.t5 import T5
 from stepgist.models.visual import VISUALS
 from stepgist.settings import FusionSettings, Recipe
@@ -33,9 +34,13 @@ class FusedNetwork(Network):
         self._keeps_scale = recipe.fusion.keep_scale
         config = fitting_config(recipe, pretrained)
         self.backbone = _BACKBONES[config.model_type](pretrained, config, recipe.backbone.dropout)
+        self._frozen_depth = 0
+        self._frozen_states: FrozenStates | None = None
         if recipe.lora.rank:
             first = min(recipe.fusion.layers, default=self.backbone.depth)
             self.backbone.add_lora(recipe.lora, first)
+            if recipe.lora.encoder != "all" and recipe.backbone.dropout == 0:
+                self._frozen_depth = first - 1
         if recipe.train.activation_checkpointing:
             self.backbone.stock.activation_checkpointing_enable({"use_reentrant": False})
         self.visual, self.distillation, self.fusions = None, None, nn.ModuleDict()
@@ -51,20 +56,38 @@ class FusedNetwork(Network):
 
     def encode(self, sources: Sources) -> tuple[Stream, dict[int, Stream]]:
         """The text after the last layer, and the visual stream after each."""
-        text = Stream(self.backbone.embed(sources.tokens), sources.token_mask)
+        kept = self._frozen_states if self.training else None
+        states = (
+            kept(sources.tokens, sources.token_mask)
+            if kept
+            else self.backbone.embed(sources.tokens)
+        )
+        text = Stream(states, sources.token_mask)
         vision = None if self.visual is None else self.checkpointed(self.visual, sources)
         options, visions = self.backbone.attention_options(text), {}
         for layer in range(1, self.backbone.depth + 1):
-            text, vision = self.checkpointed(self._layer, layer, text, vision, options)
+            if self.visual is not None and vision is not None:
+                vision = self.checkpointed(self.visual.beside, layer, vision)
+            if not kept or layer > self._frozen_depth:
+                text, vision = self.checkpointed(self._layer, layer, text, vision, options)
             if vision is not None:
                 visions[layer] = vision
         return text, visions
 
+    def keep_frozen_states(self) -> None:
+        def compute(tokens: Tensor) -> Tensor:
+            mask = torch.ones_like(tokens, dtype=torch.bool)
+            text = Stream(self.backbone.embed(tokens[None]), mask[None])
+            options = self.backbone.attention_options(text)
+            for layer in range(1, self._frozen_depth + 1):
+                text, _ = self._layer(layer, text, None, options)
+            return text.states[0]
+
+        self._frozen_states = FrozenStates(compute) if self._frozen_depth else None
+
     def _layer(
         self, layer: int, text: Stream, vision: Stream | None, options: dict[str, Any]
     ) -> tuple[Stream, Stream | None]:
-        if self.visual is not None and vision is not None:
-            vision = self.visual.beside(layer, vision)
         text = text._replace(states=self.backbone.attend(layer, text.states, options))
         text, vision = self._fuse(layer, "after-attention", text, vision)
         text = text._replace(states=self.backbone.feed_forward(layer, text.states))

@@ -1,12 +1,9 @@
 """What every frame encoder does."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 import numpy as np
-import torch
 from PIL.Image import Image
-from torch import nn
 
 from stepgist.media.container import Media
 from stepgist.media.frames import pictures_at, sample_times
@@ -19,14 +16,6 @@ class FrameEncoder:
     name: str
     # Identifies the weights and the preprocessing.
     revision: str
-    width: int
-    device: str
-    batch_size = 8
-
-    @property
-    def tower(self) -> nn.Module:
-        """Maps a batch of uint8 inputs to features."""
-        raise NotImplementedError
 
     def inputs(self, pictures: Iterable[Image]) -> Iterator[np.ndarray]:
         """What the tower reads of each picture."""
@@ -42,10 +31,6 @@ class FrameEncoder:
         """Features that compare with the frames', or None for an encoder without a text side."""
         return None
 
-    @torch.inference_mode()
     def encode(self, inputs: Iterator[np.ndarray]) -> np.ndarray:
         """One float32 row per input. Inputs are consumed lazily, to bound memory."""
-        rows = [np.empty((0, self.width), np.float32)]
-        while batch := list(islice(inputs, self.batch_size)):
-            rows.append(self.tower(torch.from_numpy(np.stack(batch)).to(self.device)).cpu().numpy())
-        return np.concatenate(rows)
+        raise NotImplementedError

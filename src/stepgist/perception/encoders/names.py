@@ -1,11 +1,16 @@
 """Opens the frame encoder that a name stands for."""
 
+from typing import TYPE_CHECKING
+
 from stepgist.errors import UsageError
-from stepgist.perception.encoders.base import FrameEncoder
-from stepgist.perception.encoders.pictures import RANDOM_VIT, PictureEncoder, RandomVit
-from stepgist.perception.encoders.resnext import ClipEncoder
+from stepgist.hub import locate
+from stepgist.perception.encoders.quick import QuickEncoder, has_quick_form
 from stepgist.settings import FrameSettings
 
+if TYPE_CHECKING:
+    from stepgist.perception.encoders.tower import TorchEncoder
+
+RANDOM_VIT = "random-vit"
 _SHORT_NAMES = {
     "clip": "openai/clip-vit-base-patch32",
     "siglip": "google/siglip-base-patch16-224",
@@ -14,12 +19,24 @@ _SHORT_NAMES = {
 }
 
 
-def open_encoder(settings: FrameSettings, device: str = "cpu") -> FrameEncoder:
+def open_encoder(settings: FrameSettings, device: str = "cpu") -> "TorchEncoder":
+    from stepgist.perception.encoders.pictures import PictureEncoder, RandomVit
+    from stepgist.perception.encoders.resnext import ClipEncoder
+
     name = _SHORT_NAMES.get(settings.encoder, settings.encoder)
     if name == RANDOM_VIT:
-        return RandomVit(device)
+        return RandomVit(name, device)
     if not name.endswith(".pth"):
         return PictureEncoder(name, settings.revision, device)
     if settings.fine_tune:
         raise UsageError("frames.fine_tune is for encoders of single pictures. Turn it off.")
     return ClipEncoder(name, settings.revision, device)
+
+
+def open_quick_encoder(settings: FrameSettings) -> QuickEncoder | None:
+    """None for an encoder that only torch runs."""
+    name = _SHORT_NAMES.get(settings.encoder, settings.encoder)
+    if settings.fine_tune or name == RANDOM_VIT or name.endswith(".pth"):
+        return None
+    snapshot = locate(name, settings.revision)
+    return QuickEncoder(snapshot) if has_quick_form(snapshot) else None

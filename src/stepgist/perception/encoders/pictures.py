@@ -1,7 +1,6 @@
 """Encoders of single pictures: CLIP, SigLIP, ResNet, and a ViT that was never trained."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,11 +10,10 @@ from PIL.Image import Image
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from stepgist.background import loaded_once
 from stepgist.errors import ModelError
 from stepgist.hub import locate, quiet_loading
-from stepgist.perception.encoders.base import FrameEncoder
-
-RANDOM_VIT = "random-vit"
+from stepgist.perception.encoders.tower import TorchEncoder
 
 
 class _Family(NamedTuple):
@@ -78,7 +76,16 @@ class _Tower(nn.Module):
         return super().train(False)
 
 
-class PictureEncoder(FrameEncoder):
+class _TextTower(nn.Module):
+    def __init__(self, stock: nn.Module, family: _Family) -> None:
+        super().__init__()
+        self.stock, self._output = stock, family.text_output
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return nn.functional.normalize(self.stock(tokens)[self._output])
+
+
+class PictureEncoder(TorchEncoder):
     """The vision tower of a pretrained model, with that model's own preprocessing."""
 
     @quiet_loading()
@@ -97,8 +104,8 @@ class PictureEncoder(FrameEncoder):
         self._family = _FAMILIES[self._config.model_type]
         self.width = self._family.width(self._config)
 
-    @cached_property
-    def _processor(self) -> Any:
+    @loaded_once
+    def processor(self) -> Any:
         return getattr(transformers, self._family.processor).from_pretrained(self._folder)
 
     def _load(self) -> Any:
@@ -113,8 +120,8 @@ class PictureEncoder(FrameEncoder):
         model = getattr(transformers, kind)
         return model.from_pretrained(self._folder, config=config, dtype=torch.float32)
 
-    @cached_property
-    def _text_side(self) -> tuple[Any, Any] | None:
+    @loaded_once
+    def text_side(self) -> tuple[Any, Any] | None:
         if not self._family.text_model or not (self._folder / "tokenizer.json").exists():
             return None
         tokenizer, config = (
@@ -126,35 +133,36 @@ class PictureEncoder(FrameEncoder):
         end = tokenizer.encode("").ids[-1]
         tokenizer.enable_truncation(config.max_position_embeddings)
         tokenizer.enable_padding(pad_id=end, length=config.max_position_embeddings)
-        return tokenizer, self._load_side(self._family.text_model, config).to(self.device)
+        stock = self._load_side(self._family.text_model, config)
+        return tokenizer, _TextTower(stock, self._family).to(self.device)
 
     @torch.inference_mode()
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray | None:
-        if self._text_side is None:
+        if self.text_side is None:
             return None
-        tokenizer, model = self._text_side
+        tokenizer, model = self.text_side
         tokens = torch.tensor([tokenizer.encode(text).ids for text in texts], device=self.device)
-        return nn.functional.normalize(model(tokens)[self._family.text_output]).cpu().numpy()
+        return np.asarray(model(tokens).cpu())
 
-    @cached_property
+    @loaded_once
     def tower(self) -> nn.Module:
-        return _Tower(self._load(), self._processor, self._family).to(self.device).eval()
+        return _Tower(self._load(), self.processor, self._family).to(self.device).eval()
 
     def inputs(self, pictures: Iterable[Image]) -> Iterator[np.ndarray]:
         for picture in pictures:
-            sized = self._processor(images=picture, do_rescale=False, do_normalize=False)
+            sized = self.processor(images=picture, do_rescale=False, do_normalize=False)
             yield np.asarray(sized.pixel_values[0], np.uint8)
 
 
 class RandomVit(PictureEncoder):
     """ViT-B/32 with seeded weights: the control for what a vision model's training adds."""
 
-    def __init__(self, device: str) -> None:
-        self.name, self.revision, self.device = RANDOM_VIT, "seed-0", device
+    def __init__(self, name: str, device: str) -> None:
+        self.name, self.revision, self.device = name, "seed-0", device
         self._family, self.width = _FAMILIES["clip"]._replace(text_model=None), 512
 
-    @cached_property
-    def _processor(self) -> Any:
+    @loaded_once
+    def processor(self) -> Any:
         return transformers.CLIPImageProcessorPil()
 
     @torch.no_grad()

@@ -3,7 +3,6 @@
 import pickle
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -12,10 +11,11 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
+from stepgist.background import loaded_once
 from stepgist.errors import ModelError
 from stepgist.media.container import Media
 from stepgist.media.frames import chosen_rows, pictures_at
-from stepgist.perception.encoders.base import FrameEncoder
+from stepgist.perception.encoders.tower import TorchEncoder
 from stepgist.settings import FrameSettings
 from stepgist.storage import content_hash
 
@@ -67,7 +67,7 @@ class ResNeXt(nn.Module):
         return features.mean(dim=(2, 3, 4))
 
 
-class ClipEncoder(FrameEncoder):
+class ClipEncoder(TorchEncoder):
     """A row is 16 successive frames. A still picture stands for a clip in which nothing moves."""
 
     width, batch_size = 2048, 4
@@ -84,7 +84,7 @@ class ClipEncoder(FrameEncoder):
         if revision not in (None, self.revision):
             raise ModelError(f"{name}: changed since the model was trained on it. Restore it.")
 
-    @cached_property
+    @loaded_once
     def tower(self) -> nn.Module:
         network = ResNeXt()
         try:

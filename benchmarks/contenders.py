@@ -1,0 +1,161 @@
+"""What the speed benchmark compares stepgist with. Each prints its seconds by stage, as JSON.
+
+    python benchmarks/contenders.py plain|peer|floor SPEECH_MODEL VIDEO...
+
+Like stepgist, `plain` and `peer` read subtitles that lie beside a video.
+"""
+
+import json
+import sys
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+SECONDS = Counter()
+PEER = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+
+
+@contextmanager
+def stage(name):
+    began = time.monotonic()
+    yield
+    SECONDS[name] += time.monotonic() - began
+
+
+def subtitles_of(video):
+    from stepgist.media.subtitles import read_transcript
+
+    files = (video.with_suffix(suffix) for suffix in (".srt", ".vtt"))
+    return next((read_transcript(file, "sidecar").text for file in files if file.exists()), None)
+
+
+def sound_of(video):
+    from faster_whisper import decode_audio
+
+    # It raises this for a file without sound.
+    with suppress(IndexError):
+        return decode_audio(str(video))
+
+
+def pictures_of(video, count):
+    import cv2
+    import numpy as np
+    from PIL import Image
+
+    capture, pictures = cv2.VideoCapture(str(video)), []
+    for number in np.linspace(0, capture.get(cv2.CAP_PROP_FRAME_COUNT) - 1, count):
+        capture.set(cv2.CAP_PROP_POS_FRAMES, int(number))
+        found, pixels = capture.read()
+        pictures += [Image.fromarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))] if found else []
+    return pictures
+
+
+def faster_whisper(name):
+    from faster_whisper import BatchedInferencePipeline, WhisperModel
+
+    from stepgist.devices import cpu_threads
+    from stepgist.perception.speech import Recognizer
+    from stepgist.storage import Cache
+
+    folder = Recognizer(name, "cpu", Cache()).prepare()
+    model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=cpu_threads())
+
+    def hear(sound):
+        segments, _ = BatchedInferencePipeline(model).transcribe(sound, beam_size=1)
+        return "".join(segment.text for segment in segments)
+
+    return hear
+
+
+def floor(speech_model, videos):
+    """Only the stage `speech` counts."""
+    with stage("loading"):
+        hear = faster_whisper(speech_model)
+        hear(sound_of(Path(__file__).parents[1] / "examples/repot-a-houseplant.mp4")[:48_000])
+    for video in videos:
+        with stage("speech"):
+            if (sound := sound_of(video)) is not None:
+                hear(sound)
+
+
+def plain(speech_model, videos):
+    """The ready model in float32. It writes for the first window only, and times no steps."""
+    with stage("loading"):
+        from dataclasses import replace
+        from functools import cache
+
+        from transformers import pipeline
+
+        from stepgist.hub import locate
+        from stepgist.models.codec import Source
+        from stepgist.models.folder import open_folder
+        from stepgist.models.model import Model
+        from stepgist.perception.encoders.names import open_encoder
+        from stepgist.records import Frames
+
+        folder = open_folder("ready")
+        recipe = folder.recipe.with_changes({"decoding.beams": 5})
+        model = Model.load(replace(folder, recipe=recipe), halve=False)
+        encoder = open_encoder(recipe.frames)
+        whisper = cache(
+            lambda: pipeline("automatic-speech-recognition", str(locate(speech_model).folder))
+        )
+    for video in videos:
+        with stage("speech"):
+            text = subtitles_of(video)
+            if text is None and (sound := sound_of(video)) is not None:
+                options = {"task": "translate", "num_beams": 1}
+                text = whisper()(sound, return_timestamps=True, generate_kwargs=options)["text"]
+        if len((text or "").split()) < 20:
+            continue
+        with stage("decoding"):
+            pictures = pictures_of(video, 50)
+        with stage("frame encoder"):
+            frames = Frames(encoder.encode(encoder.inputs(pictures)))
+        with stage("writing"):
+            print(model.write([Source(text, frames)]), file=sys.stderr)
+
+
+def peer(speech_model, videos):
+    with stage("loading"):
+        import torch
+        import transformers
+
+        from stepgist.hub import locate
+
+        folder = locate(PEER).folder
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        sizer = transformers.SmolVLMImageProcessorPil.from_pretrained(folder)
+        model = transformers.AutoModelForImageTextToText.from_pretrained(
+            folder, dtype=torch.float32
+        )
+        hear = faster_whisper(speech_model)
+    for video in videos:
+        with stage("speech"):
+            text = subtitles_of(video)
+            if text is None and (sound := sound_of(video)) is not None:
+                text = hear(sound)
+        if len((text or "").split()) < 20:
+            continue
+        with stage("decoding"):
+            pictures = pictures_of(video, 16)
+        with stage("writing"):
+            # Its video processor needs torchvision. This is the same: one tile for each frame.
+            seen = sizer([pictures], do_image_splitting=False, return_tensors="pt")
+            edge = "<fake_token_around_image>"
+            tile = f"{edge}<global-img>{'<image>' * 64}{edge}"
+            prompt = (
+                f"<|im_start|>User:{tile * len(pictures)}Transcript: {text}\n"
+                "Give this video a title and a summary, and list its steps.<end_of_utterance>\n"
+                "Assistant:"
+            )
+            inputs = tokenizer(prompt, add_special_tokens=False, return_tensors="pt")
+            tokens = model.generate(**inputs, **seen, do_sample=False, max_new_tokens=150)
+            print(tokenizer.decode(tokens[0, inputs.input_ids.size(1) :]), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    contender = {"plain": plain, "peer": peer, "floor": floor}[sys.argv[1]]
+    contender(sys.argv[2], list(map(Path, sys.argv[3:])))
+    print(json.dumps({name: round(seconds, 1) for name, seconds in SECONDS.items()}))

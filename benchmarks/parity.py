@@ -1,0 +1,98 @@
+"""What the quick engine and greedy speech recognition cost in quality, against float32.
+
+python benchmarks/parity.py DATA [summaries|features|speech]... [--speech-model NAME]
+"""
+
+import argparse
+import re
+from pathlib import Path
+
+import numpy as np
+from faster_whisper import decode_audio
+from ready_scores import difference
+from transformers import pipeline
+
+from stepgist.datasets.loading import load_examples
+from stepgist.datasets.manifest import read_manifests
+from stepgist.hub import locate
+from stepgist.media.container import probe
+from stepgist.media.folders import media_files
+from stepgist.media.frames import pictures_at, sample_times
+from stepgist.metrics.rouge import rouge
+from stepgist.models.folder import open_folder
+from stepgist.models.model import Model
+from stepgist.models.quick.model import QuickModel
+from stepgist.perception.encoders.names import open_encoder, open_quick_encoder
+from stepgist.perception.perceiver import Perceiver
+from stepgist.settings import DEFAULT_SPEECH_MODEL
+
+SUBTITLED = ("linux_basic_commands.webm", "mammals.mp4", "polar_adaptations.webm")
+
+
+def summaries(options):
+    """On howto's validation records, and YouCook2's that have frames."""
+    folder, scores = open_folder("ready"), []
+    records = read_manifests([options.data / "howto/validation.jsonl"])
+    records += [r for r in read_manifests([options.data / "youcook2/validation.jsonl"]) if r.frames]
+    for name, quick in (("quick", True), ("float32", False)):
+        model = QuickModel(folder) if quick else Model.load(folder, halve=False)
+        examples = load_examples(
+            records, folder.recipe, Perceiver(folder.recipe.frames, quick=quick)
+        )
+        drafts = model.write([example.source for example in examples], ["summary"])
+        pairs = zip(drafts, records, strict=True)
+        scores.append([rouge([draft.summary], [r.summary])["rouge1"] for draft, r in pairs])
+        print(f"{name}: ROUGE-1 {np.mean(scores[-1]):.2f} on {len(records)} records", flush=True)
+    print("quick minus float32:", difference(*scores))
+
+
+def features(options):
+    settings = open_folder("ready").recipe.frames
+    encoders, cosines = (open_encoder(settings), open_quick_encoder(settings)), []
+    for media in map(probe, media_files(options.data / "videos", print)):
+        pictures = list(pictures_at(media, sample_times(media, 4)))
+        exact, quick = (encoder.encode(encoder.inputs(pictures)) for encoder in encoders)
+        cosines += (exact * quick).sum(axis=1).tolist()
+    print(f"cosine on {len(cosines)} frames: mean {np.mean(cosines):.4f}, least {min(cosines):.4f}")
+
+
+def word_errors(heard, said):
+    heard, said = (re.findall(r"[a-z0-9']+", text.lower()) for text in (heard, said))
+    row = np.arange(len(said) + 1)
+    for word in heard:
+        row = np.append(row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (np.array(said) != word)))
+        row = np.minimum.accumulate(row - np.arange(len(row))) + np.arange(len(row))
+    return row[-1], len(said)
+
+
+def speech(options):
+    """Against the plain pipeline's recognition: transformers, in float32."""
+    whisper = pipeline("automatic-speech-recognition", str(locate(options.speech_model).folder))
+    perceiver = Perceiver(open_folder("ready").recipe.frames, speech_model=options.speech_model)
+    counts = {"stepgist": [], "float32": []}
+    for media in (probe(options.data / "videos" / name) for name in SUBTITLED):
+        said, rules = perceiver.hear(media).text, {"language": "en", "num_beams": 1}
+        exact = whisper(
+            decode_audio(str(media.path)), return_timestamps=True, generate_kwargs=rules
+        )
+        counts["float32"].append(word_errors(exact["text"], said))
+        counts["stepgist"].append(word_errors(perceiver.hear(media, subtitles=False).text, said))
+    for name, own in counts.items():
+        errors, words = np.sum(own, axis=0)
+        each = [round(100 * e / w, 1) for e, w in np.array(own).tolist()]
+        print(f"{name}: {100 * errors / words:.1f}% of {words} words wrong, by video {each}")
+
+
+def main():
+    checks = {check.__name__: check for check in (summaries, features, speech)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("checks", nargs="*", default=list(checks))
+    parser.add_argument("--speech-model", default=DEFAULT_SPEECH_MODEL)
+    options = parser.parse_args()
+    for name in options.checks:
+        checks[name](options)
+
+
+if __name__ == "__main__":
+    main()

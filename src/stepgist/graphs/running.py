@@ -1,0 +1,32 @@
+"""Runs the graphs that `exporting` wrote."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from stepgist.devices import cpu_threads
+
+
+class Graph:
+    def __init__(self, path: Path, threads: int | None = None) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or cpu_threads()
+        options.log_severity_level = 3
+        # Shapes change from call to call, and a plan for each would only hold memory.
+        options.enable_mem_pattern = False
+        # Idle threads would take cores from the stage that runs meanwhile.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # An addition and a norm take several times as long when they are fused.
+        self._session = onnxruntime.InferenceSession(
+            path, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
+        self._names = [given.name for given in self._session.get_inputs()]
+
+    def __call__(self, inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        """Inputs that the graph does not read are passed over."""
+        outputs: list[np.ndarray] = self._session.run(None, {n: inputs[n] for n in self._names})
+        return outputs

@@ -1,0 +1,1 @@
+"""A pretrained-backbone model on the quick engine. Only `preparing` imports torch."""
