@@ -2,11 +2,15 @@
 
     python benchmarks/ready_scores.py DATA [CHECK...] [--model DIR] [--predictions DIR]
 
-DATA holds howto/, youcook2/ and videos/. All checks together take about 40 minutes on two cores.
+DATA holds howto/, youcook2/ and videos/. The checks `product` and `reading` run the model as
+`summarize` does, and the others run the bare network in float32, which takes about 40 minutes on
+two cores. `reading` prints outputs to check against their transcripts.
 """
 
 import argparse
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
+from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 
@@ -18,8 +22,10 @@ from stepgist.datasets.manifest import read_manifests
 from stepgist.evaluation.files import save_predictions
 from stepgist.media.container import probe
 from stepgist.metrics.rouge import rouge
+from stepgist.models.codec import Source
 from stepgist.models.folder import open_folder
 from stepgist.models.model import Model
+from stepgist.models.quick.model import QuickModel
 from stepgist.perception.perceiver import Perceiver
 
 FRAME_CHOICES = ("true", "swapped", "none")
@@ -42,20 +48,24 @@ def difference(first, second):
 
 class Checks:
     def __init__(self, data, model, predictions):
-        folder = open_folder(model)
-        recipe = folder.recipe.with_changes({"decoding.batch_size": 16})
-        self.data, self.predictions = data, predictions
-        self.model = Model.load(replace(folder, recipe=recipe))
-        self.perceiver = Perceiver(recipe.frames)
+        self.data, self.predictions, self.folder = data, predictions, open_folder(model)
+        self.perceiver = Perceiver(self.folder.recipe.frames)
+
+    @cached_property
+    def model(self):
+        changes = {"decoding.batch_size": 16, "decoding.faithful": False}
+        recipe = self.folder.recipe.with_changes(changes)
+        return Model.load(replace(self.folder, recipe=recipe), halve=False)
 
     def examples(self, manifest, only_with_frames=False):
         records = read_manifests([self.data / manifest])
         records = [record for record in records if record.frames or not only_with_frames]
-        return load_examples(records, self.model.recipe, self.perceiver)
+        return load_examples(records, self.folder.recipe, self.perceiver)
 
-    def score(self, name, examples):
+    def score(self, name, examples, model=None):
         """Prints the means, and returns each record's ROUGE-1."""
-        summaries = [d.summary for d in self.model.write([e.source for e in examples], ["summary"])]
+        drafts = (model or self.model).write([e.source for e in examples], ["summary"])
+        summaries = [draft.summary for draft in drafts]
         scores = rouge(summaries, [e.targets["summary"] for e in examples])
         print(name, len(examples), {key: round(value, 2) for key, value in scores.items()})
         pairs = list(zip(examples, summaries, strict=True))
@@ -63,8 +73,22 @@ class Checks:
             save_predictions(self.predictions / f"{name}.jsonl", {e.id: s for e, s in pairs})
         return [rouge([summary], [e.targets["summary"]])["rouge1"] for e, summary in pairs]
 
+    def product(self):
+        model = QuickModel(self.folder)
+        self.score("howto-test", self.examples("howto/test.jsonl"), model)
+        self.score("youcook2-test", self.examples("youcook2/test.jsonl", True), model)
+
+    def reading(self):
+        """100 test records, spread evenly over the file, and the lessons with warnings."""
+        tested = read_manifests([self.data / "howto/test.jsonl"])
+        records = [tested[row * len(tested) // 100] for row in range(100)]
+        records += read_manifests([Path(__file__).with_name("warnings.jsonl")])
+        drafts = QuickModel(self.folder).write([Source(record.transcript) for record in records])
+        for record, draft in zip(records, drafts, strict=True):
+            print(json.dumps({"id": record.id, **asdict(draft)}))
+
     def howto(self):
-        self.score("howto-test", self.examples("howto/test.jsonl"))
+        self.score("howto-test-bare", self.examples("howto/test.jsonl"))
 
     def loss(self):
         examples, losses = self.examples("youcook2/validation.jsonl", only_with_frames=True), {}
@@ -99,7 +123,9 @@ class Checks:
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("checks", nargs="*", default=["loss", "foreign", "howto", "youcook2"])
+    parser.add_argument(
+        "checks", nargs="*", default=["product", "loss", "foreign", "howto", "youcook2"]
+    )
     parser.add_argument("--model", default="ready")
     parser.add_argument("--predictions", type=Path)
     arguments = parser.parse_args()

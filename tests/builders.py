@@ -98,6 +98,7 @@ def tiny_settings(bart, **changes):
         "text.source_tokens": 64,
         "text.target_tokens": 16,
         "decoding.beams": 2,
+        "decoding.faithful": False,
         "train.epochs": 2,
         "train.batch_size": 4,
         "train.accumulation": 1,
@@ -192,7 +193,8 @@ def write_video(path, pictures, *, times=None, sound=None, options=None, prepare
     """RGB arrays or colours, shown at `times` or 10 a second. `sound` is (2, n) at 16 kHz."""
     with av.open(str(path), "w", container_options=options or {}) as container:
         video = container.add_stream("libx264", rate=10, options={"g": "12", "threads": "1"})
-        video.width, video.height = 64, 48
+        shape = np.shape(pictures[0]) if np.ndim(pictures[0]) == 3 else (48, 64, 3)
+        video.height, video.width, _ = shape
         video.codec_context.time_base = Fraction(1, 1000)
         if prepare:
             prepare(video)
@@ -202,7 +204,7 @@ def write_video(path, pictures, *, times=None, sound=None, options=None, prepare
             block.sample_rate, block.pts = 16_000, 0
             container.mux(audio.encode(block) + audio.encode())
         for number, picture in enumerate(pictures):
-            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), picture, np.uint8))
+            frame = av.VideoFrame.from_ndarray(np.full(shape, picture, np.uint8))
             frame.pts = round(1000 * (number / 10 if times is None else times[number]))
             frame.time_base = Fraction(1, 1000)
             container.mux(video.encode(frame))

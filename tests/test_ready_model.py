@@ -1,5 +1,6 @@
 """The shipped model with its real backbones."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -55,3 +56,24 @@ def test_the_quick_engine_stays_close_to_float32():
     drafts = [model.write([source], ["summary"])[0] for model in (QuickModel(folder), reference)]
     found, best = (reference.loss([source], [{"summary": draft.summary}]) for draft in drafts)
     assert found < best + 0.1
+
+
+def test_the_warnings_of_first_aid_are_kept(summarizer, data):
+    steps = [step.text for step in summarizer.summarize(data / "videos/firstaid_burns.mp4").steps]
+    risky = [step for step in steps if re.search(r"\bice\b|blister", step)]
+    assert len(risky) == 2
+    assert all(step.startswith("Do not") for step in risky)
+
+
+@pytest.mark.parametrize(
+    ("video", "subject"),
+    [
+        ("gnome_wallpaper.webm", "wallpaper"),
+        ("origami_dinosaur.mp4", "dinosaur origami"),
+        ("choking_demo.mp4", "first aid"),
+    ],
+)
+def test_videos_without_speech(summarizer, data, video, subject):
+    result = summarizer.summarize(data / "videos" / video)
+    assert subject in result.title.lower()
+    assert "getty" not in result.summary.lower()

@@ -132,6 +132,7 @@ class DecodingSettings(_Section):
     no_repeat_ngram: NonNegativeInt = 3
     steps_no_repeat_ngram: NonNegativeInt = 4
     max_sentences: PositiveInt | None = None
+    faithful: bool = False
     batch_size: PositiveInt = 8
 
 

@@ -48,9 +48,9 @@ def test_it_finds_the_sequences_that_transformers_finds(engines, rules, monkeypa
     expected, found = (e.search(SOURCES, dict.fromkeys(TARGETS, rules)) for e in engines)
     marks = reference.codec.tokenizer
     for wanted, own in zip(expected, found, strict=True):
-        for target, tokens in own.items():
-            assert wanted[target][: len(tokens)] == tokens
-            assert set(wanted[target][len(tokens) :]) <= {marks.pad, marks.end}
+        for target, (tokens, *_) in own.items():
+            assert wanted[target][0][: len(tokens)] == tokens
+            assert set(wanted[target][0][len(tokens) :]) <= {marks.pad, marks.end}
     assert quick.write(SOURCES) == reference.write(SOURCES)
 
 

@@ -93,9 +93,11 @@ class Model(Writer):
             search = self.network.searcher(self.codec.sources(sources))
             for target in rules:
                 prompt = self.codec.prompt(target)
-                sequences = search(prompt, rules[target].options())[:, len(prompt) :]
-                for own, tokens in zip(found, sequences.tolist(), strict=True):
-                    own[target] = tokens
+                count = rules[target].beams if self.recipe.decoding.faithful else 1
+                options = rules[target].options() | {"num_return_sequences": count}
+                sequences = search(prompt, options)[:, len(prompt) :].tolist()
+                for row, own in enumerate(found):
+                    own[target] = sequences[row * count : (row + 1) * count]
         return found
 
     @torch.inference_mode()

@@ -31,6 +31,7 @@ _READY = Recipe().with_changes(
         "decoding.beams": 4,
         "decoding.early_stopping": True,
         "decoding.max_sentences": 2,
+        "decoding.faithful": True,
         "decoding.batch_size": 4,
         "data.missing_frames": 0.1,
         "data.foreign_frames": 0.3,

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import get_args
 
 from stepgist.models.codec import STEP_SEPARATOR, Codec, Source, split_steps
 from stepgist.models.decoding import SearchRules, whole_sentences
+from stepgist.models.faithful.choosing import steps_of, summary_of, title_of
+from stepgist.models.faithful.evidence import Evidence
 from stepgist.progress import track
 from stepgist.settings import Recipe, Target
 
-# For each source and target, the tokens that follow the prompt.
-Sequences = list[dict[Target, list[int]]]
+# For each source and target, the tokens that follow the prompt in each candidate, the best first.
+Sequences = list[dict[Target, list[list[int]]]]
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,7 @@ class Writer:
         for rows in track(self.batches(sources), "Writing"):
             found = self.search([sources[row] for row in rows], rules)
             for row, own in zip(rows, found, strict=True):
-                text = {target: self._text(own[target], sources[row], target) for target in own}
-                steps = split_steps(text.get("steps", ""))
-                drafts[row] = Draft(text.get("title", ""), text.get("summary", ""), steps)
+                drafts[row] = self._draft(own, sources[row])
         return [drafts[row] for row in range(len(sources))]
 
     def batches(self, sources: Sequence[Source]) -> list[list[int]]:
@@ -55,6 +56,19 @@ class Writer:
     def _rules(self, target: Target) -> SearchRules:
         limit = max(self.recipe.text.target_tokens, len(self.codec.prompt(target)) + 1)
         return SearchRules.of(target, limit, self.recipe.decoding)
+
+    def _draft(self, found: Mapping[Target, list[list[int]]], source: Source) -> Draft:
+        texts = {t: [self._text(tokens, source, t) for tokens in found[t]] for t in found}
+        titles, summaries, steps = (texts.get(target, [""]) for target in get_args(Target))
+        if not (self.recipe.decoding.faithful and self.recipe.text.english and source.text):
+            return Draft(titles[0], summaries[0], split_steps(steps[0]))
+        evidence = Evidence(self.codec.excerpt(source.text, self.codec.window))
+        summary = summary_of(summaries, evidence)
+        return Draft(
+            title_of(titles, summary, evidence) if "title" in texts else "",
+            summary,
+            steps_of(steps, evidence) if "steps" in texts else [],
+        )
 
     def _text(self, tokens: list[int], source: Source, target: Target) -> str:
         tokenizer, most = self.codec.tokenizer, self.recipe.decoding.max_sentences

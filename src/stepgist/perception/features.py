@@ -10,10 +10,11 @@ from stepgist.background import ahead
 from stepgist.media.container import Media
 from stepgist.media.frames import read_picture
 from stepgist.perception.encoders.base import FrameEncoder
+from stepgist.perception.sights import encode_vocabulary, main_sight, vocabulary
 from stepgist.progress import track
 from stepgist.records import Deferred, Frames
 from stepgist.settings import FrameSettings
-from stepgist.storage import Cache, content_hash, fingerprint
+from stepgist.storage import Cache, content_hash, fingerprint, prepared
 
 # Raise this when the same input and settings would give other features.
 _VERSION = 1
@@ -48,6 +49,18 @@ class Features:
         return self._cached(
             "images", content, lambda: self.encoder.inputs(map(read_picture, paths))
         )
+
+    def sight(self, frames: Frames) -> str | None:
+        if self._settings.fine_tune or not (calibration := self.encoder.calibration()):
+            return None
+        key = fingerprint("sights", self.encoder.revision, list(vocabulary()))
+        # Kept like a model, even when the cache of results is off.
+        folder = prepared(
+            f"graphs/{key}",
+            "the names of sights",
+            lambda path: np.save(path / "words.npy", encode_vocabulary(self.encoder.encode_texts)),
+        )
+        return main_sight(frames.features, np.load(folder / "words.npy"), calibration)
 
     def _cached(
         self, kind: str, content: object, inputs: Callable[[], Iterator[np.ndarray]]

@@ -11,6 +11,7 @@ from stepgist.media.container import Media
 from stepgist.perception.choosing import choose_transcript, heard
 from stepgist.perception.encoders.names import open_encoder, open_quick_encoder
 from stepgist.perception.features import Features
+from stepgist.perception.screen_text import ScreenReader, Shown
 from stepgist.records import Deferred, Frames, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, FrameSettings
 from stepgist.storage import Cache
@@ -34,6 +35,7 @@ class Perceiver:
         """`quick` sees through the quick engine, where the frame encoder can run on it."""
         self.settings, self._quick = frames, quick
         self._speech_model, self._device, self._cache = speech_model, device, Cache(cache)
+        self._reader = ScreenReader(self._cache)
 
     @loaded_once
     def _features(self) -> Features:
@@ -65,6 +67,14 @@ class Perceiver:
 
     def see(self, media: Media, at_least: int = 0) -> Frames | None:
         return None if media.video is None else self._features.of_video(media, at_least)
+
+    def read(self, media: Media) -> list[Shown]:
+        """The text on screen."""
+        return self._reader.read(media)
+
+    def sight(self, frames: Frames) -> str | None:
+        """What a video's frames show, where the encoder is sure."""
+        return self._features.sight(frames)
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray | None:
         """Features that compare with those of the frames, where the encoder can give them."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stepgist.records import Segment, Step
-from stepgist.summarizing.passages import terms
+from stepgist.words import terms
 
 # Chosen on YouCook2's training and validation videos. A word counts for a moment that is near it,
 # for longer after it than before: people name a thing, and then use it.

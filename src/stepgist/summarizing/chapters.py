@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 
 from stepgist.records import Frames, Segment
-from stepgist.summarizing.passages import terms
+from stepgist.words import terms
 
 SHORTEST_VIDEO_SECONDS = 240
 _SHORTEST_SECONDS, _FEWEST_TERMS = 40, 20

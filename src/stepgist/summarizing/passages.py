@@ -2,10 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
-
-import snowballstemmer
 
 from stepgist.records import Segment
 
@@ -14,29 +11,12 @@ _PAUSE_SECONDS = 1.5
 # A cue may stay on screen long after its words were said.
 _SLOWEST_SECONDS_A_WORD = 0.8
 _SENTENCE_END = re.compile(r"""[.!?]["')”’]*$""")
-_FUNCTION_WORDS = frozenset(
-    """
-    a about after again all also am an and any are as at be because been before being but by can
-    could d did do does doing don for from get go going gonna got had has have he her here him his
-    how i if in into is it its just know let like ll m me my no not now of oh ok okay on one or
-    our re really right s she so some t that the their them then there these they this those to
-    too uh um us ve very wanna want was we well were what when where which while who will with
-    would yeah you your
-    """.split()
-)
-_stem = lru_cache(maxsize=50_000)(snowballstemmer.stemmer("english").stemWord)
 
 
 class Word(NamedTuple):
     start: float
     end: float
     text: str
-
-
-def terms(text: str) -> list[str]:
-    """The stems of the words that tell a subject."""
-    words = re.findall(r"[^\W_]+", text.lower())
-    return [_stem(word) for word in words if word not in _FUNCTION_WORDS]
 
 
 def passages(segments: Sequence[Segment]) -> list[Segment]:

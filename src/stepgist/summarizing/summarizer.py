@@ -22,6 +22,7 @@ from stepgist.records import Frames, Notice, Summary, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Length
 from stepgist.summarizing.composing import Composer, Material, Told
 from stepgist.summarizing.inputs import Input, Request, expand, single_input
+from stepgist.summarizing.speechless import tell_speechless
 
 # Each part of a long video needs frames of its own.
 _SECONDS_A_FRAME = 6
@@ -111,7 +112,10 @@ class Summarizer:
             composer = Composer(self._model, self._perceiver.encode_texts, request.length)
             told = composer.compose(materials)
         return [
-            (self._summary(item, own, told.pop(0) if own.has_words else Told()), own.media)
+            (
+                self._summary(item, own, told.pop(0) if own.has_words else self._seen(item, own)),
+                own.media,
+            )
             for item, own in zip(items, found, strict=True)
         ]
 
@@ -136,15 +140,27 @@ class Summarizer:
         frames = None
         if looking.cache_info().currsize:
             frames = looking().result()
-        elif word_count(transcript) >= MIN_WORDS:
+        elif word_count(transcript) >= MIN_WORDS or self._sees_pictures(item):
             frames = self._look(item, media, seen)
         material = Material(transcript, frames, duration)
         return _Perceived(media, material, heard + seen)
 
+    def _sees_pictures(self, item: Input) -> bool:
+        """Whether the frames come from the video itself."""
+        recipe, record = self._folder.recipe, item.record
+        is_own = record.video and not (record.frames or record.features)
+        return bool(is_own and recipe.has_vision and recipe.frames.encoder != FEATURE_FILES)
+
+    def _seen(self, item: Input, found: _Perceived) -> Told:
+        media, frames = found.media, found.material.frames
+        if not (media and frames and self._sees_pictures(item)):
+            return Told()
+        return tell_speechless(self._perceiver.read(media), self._perceiver.sight(frames))
+
     def _summary(self, item: Input, found: _Perceived, told: Told) -> Summary:
         media, (transcript, _, duration), warnings = found
         if not found.has_words:
-            warnings.append(_why_silent(media, transcript))
+            warnings.append(_why_silent(media, transcript, told))
         elif not told.summary:
             message = "The model wrote no summary. Train it for longer, or use another."
             warnings.append(Notice(code="no-summary", message=message))
@@ -227,7 +243,7 @@ def _input_warnings(media: Media | None, transcript: Transcript) -> Iterator[Not
         )
 
 
-def _why_silent(media: Media | None, transcript: Transcript) -> Notice:
+def _why_silent(media: Media | None, transcript: Transcript, told: Told) -> Notice:
     if transcript.text:
         code, cause = "too-few-words", f"It has fewer than {MIN_WORDS} words"
     elif transcript.origin == "file" or media is None:
@@ -236,6 +252,5 @@ def _why_silent(media: Media | None, transcript: Transcript) -> Notice:
         code, cause = "no-audio", "It has no sound and no subtitles"
     else:
         code, cause = "no-speech", "No speech was heard"
-    return Notice(
-        code=code, message=f"{cause}, so there is no summary. Give a transcript if you have one."
-    )
+    effect = "the summary says only what is shown" if told.summary else "there is no summary"
+    return Notice(code=code, message=f"{cause}, so {effect}. Give a transcript if you have one.")

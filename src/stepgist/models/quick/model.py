@@ -58,4 +58,4 @@ class QuickModel(Writer):
         outputs = (self._encoder(codec.source_arrays([source])) for source in sources)
         encoded = [Encoded(keys[:, 0], values[:, 0]) for keys, values in outputs]
         decode(self._decoder, encoded, [list(own.values()) for own in searches])
-        return [{target: own[target].results[0] for target in rules} for own in searches]
+        return [{target: own[target].results for target in rules} for own in searches]

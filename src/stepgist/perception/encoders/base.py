@@ -7,6 +7,7 @@ from PIL.Image import Image
 
 from stepgist.media.container import Media
 from stepgist.media.frames import pictures_at, sample_times
+from stepgist.perception.sights import Calibration
 from stepgist.settings import FrameSettings
 
 
@@ -29,6 +30,10 @@ class FrameEncoder:
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray | None:
         """Features that compare with the frames', or None for an encoder without a text side."""
+        return None
+
+    def calibration(self) -> Calibration | None:
+        """How to read a text's cosine with a frame as a probability, which only SigLIP can say."""
         return None
 
     def encode(self, inputs: Iterator[np.ndarray]) -> np.ndarray:

@@ -14,6 +14,7 @@ from stepgist.background import loaded_once
 from stepgist.errors import ModelError
 from stepgist.hub import locate, quiet_loading
 from stepgist.perception.encoders.tower import TorchEncoder
+from stepgist.perception.sights import Calibration, calibration_in
 
 
 class _Family(NamedTuple):
@@ -135,6 +136,9 @@ class PictureEncoder(TorchEncoder):
         tokenizer.enable_padding(pad_id=end, length=config.max_position_embeddings)
         stock = self._load_side(self._family.text_model, config)
         return tokenizer, _TextTower(stock, self._family).to(self.device)
+
+    def calibration(self) -> Calibration | None:
+        return calibration_in(self._folder) if self.text_side else None
 
     @torch.inference_mode()
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray | None:

@@ -17,6 +17,7 @@ from stepgist.hub import Snapshot
 from stepgist.media.container import Media
 from stepgist.media.frames import near_keyframes
 from stepgist.perception.encoders.base import FrameEncoder
+from stepgist.perception.sights import Calibration, calibration_in
 from stepgist.settings import FrameSettings
 from stepgist.storage import fingerprint, prepared
 
@@ -102,6 +103,9 @@ class QuickEncoder(FrameEncoder):
                 last = sketch
         nothing = np.empty((0, self._sizing.width), np.float32)
         return np.concatenate([nothing, *(row.result()[0] for row in rows)])
+
+    def calibration(self) -> Calibration | None:
+        return calibration_in(self._snapshot.folder) if self._text_side else None
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray | None:
         if self._text_side is None:

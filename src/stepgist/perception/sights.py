@@ -1,0 +1,54 @@
+"""Names what a video's frames show, from a broad vocabulary, where SigLIP is sure of it."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from safetensors import safe_open
+
+# By SigLIP's own estimate, which is mostly under 0.1 for a poor match.
+_LEAST_PROBABILITY = 0.2
+_LEAST_SHARE_OF_FRAMES = 0.4
+
+
+class Calibration(NamedTuple):
+    """A cosine times `scale`, plus `bias`, is the log-odds that a text describes a picture."""
+
+    scale: float
+    bias: float
+
+
+def calibration_in(folder: Path) -> Calibration | None:
+    for file in folder.glob("model*.safetensors"):
+        with safe_open(file, "numpy") as weights:
+            if {"logit_scale", "logit_bias"} <= set(weights.keys()):
+                scale, bias = (weights.get_tensor(f"logit_{n}").item() for n in ("scale", "bias"))
+                return Calibration(math.exp(scale), bias)
+    return None
+
+
+def vocabulary() -> dict[str, str]:
+    """Each sight with its subject, which may be empty."""
+    lines = files(__package__).joinpath("sights.txt").read_text(encoding="utf-8").splitlines()
+    rows = (line.partition(": ") for line in lines if not line.startswith("#"))
+    return {sight: subject for subject, _, own in rows for sight in (own or subject).split(", ")}
+
+
+def encode_vocabulary(encode: Callable[[Sequence[str]], np.ndarray | None]) -> np.ndarray:
+    phrases = [f"a photo of {sight}." for sight in vocabulary()]
+    batches = (encode(phrases[start : start + 16]) for start in range(0, len(phrases), 16))
+    return np.concatenate([batch for batch in batches if batch is not None])
+
+
+def main_sight(frames: np.ndarray, words: np.ndarray, calibration: Calibration) -> str | None:
+    """The subject that fits best, and well, in a large share of the frames."""
+    odds = frames @ words.T * calibration.scale + calibration.bias
+    is_sure = odds.max(axis=1) >= math.log(_LEAST_PROBABILITY / (1 - _LEAST_PROBABILITY))
+    subjects = list(vocabulary().values())
+    votes = Counter(subjects[best] for best in odds.argmax(axis=1)[is_sure] if subjects[best])
+    subject, count = max(votes.items(), key=lambda vote: vote[1], default=(None, 0))
+    return subject if count >= _LEAST_SHARE_OF_FRAMES * len(frames) else None
