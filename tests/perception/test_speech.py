@@ -11,6 +11,7 @@ from stepgist.metrics.rouge import rouge
 from stepgist.perception import speech
 from stepgist.perception.segmenting import without_loops
 from stepgist.perception.speech import Recognizer
+from stepgist.perception.whisper import Batches
 from stepgist.storage import Cache
 
 EXAMPLE = Path(__file__).parents[2] / "examples/repot-a-houseplant.mp4"
@@ -40,6 +41,22 @@ def test_streamed_speech_keeps_its_words_and_times(recognizer, monkeypatch, empt
     streamed = recognizer.transcribe(probe(EXAMPLE))
     assert rouge([streamed.text], [whole.text])["rouge1"] > 93
     assert streamed.segments[-1].start == pytest.approx(whole.segments[-1].start, abs=1)
+
+
+@pytest.mark.real_weights
+def test_a_window_that_greedy_search_ends_early_is_heard_again(
+    recognizer, monkeypatch, empty_cache
+):
+    generate = Batches.generate_segment_batched
+
+    def hasty(batches, features, tokenizer, options):
+        states, windows = generate(batches, features, tokenizer, options)
+        if options.beam_size == 1:
+            windows[0]["tokens"] = windows[0]["tokens"][:6]
+        return states, windows
+
+    monkeypatch.setattr(Batches, "generate_segment_batched", hasty)
+    assert "roots" in recognizer.transcribe(probe(EXAMPLE)).text
 
 
 @pytest.mark.real_weights

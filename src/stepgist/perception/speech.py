@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ctranslate2 import StorageView
-from faster_whisper import BatchedInferencePipeline, WhisperModel
 from faster_whisper.vad import get_speech_timestamps
 
 from stepgist.background import ahead, loaded_once
@@ -22,6 +20,7 @@ from stepgist.hub import Snapshot, locate, quiet_loading
 from stepgist.media.audio import SAMPLE_RATE, audio_stretches
 from stepgist.media.container import Media
 from stepgist.perception.segmenting import window_segments
+from stepgist.perception.whisper import Batches, Whisper
 from stepgist.progress import meter
 from stepgist.records import Segment, Transcript
 from stepgist.storage import Cache, content_hash, fingerprint, prepared
@@ -38,15 +37,6 @@ _WINDOW_SECONDS, _SURE = 30, 0.8
 _GLOSSARY_TOKENS = 200
 
 
-class _Whisper(WhisperModel):  # type: ignore[misc]
-    def encode(self, features: np.ndarray) -> Any:
-        """On a CPU a batch of windows is slower than one at a time, and takes far more memory."""
-        encode = super().encode
-        if self.model.device != "cpu" or features.ndim == 2:
-            return encode(features)
-        return StorageView.from_array(np.concatenate([np.array(encode(w)) for w in features]))
-
-
 class Recognizer:
     def __init__(self, name: str, device: str, cache: Cache) -> None:
         self._name, self._device, self._cache = name, device, cache
@@ -58,7 +48,7 @@ class Recognizer:
     @loaded_once
     def _whisper(self) -> Any:
         kind, _, index = _usable_device(self._device).partition(":")
-        return _Whisper(
+        return Whisper(
             str(_converted(self._snapshot)),
             device=kind,
             device_index=int(index or 0),
@@ -115,7 +105,7 @@ class Recognizer:
         with meter("Listening") as report:
             for start, samples in ahead(audio_stretches(media, _STRETCH_SECONDS), 1):
                 # No timestamp tokens: in batches, they lose the words after a window's last one.
-                windows, _ = BatchedInferencePipeline(self._whisper).transcribe(
+                windows, _ = Batches(self._whisper).transcribe(
                     samples,
                     language=language,
                     task="transcribe" if language == "en" else "translate",
