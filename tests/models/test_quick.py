@@ -16,11 +16,10 @@ SOURCES = [Source(SPEECH, clip(3)), Source("Sand it.", clip(1)), Source(""), Sou
 TARGETS = ["title", "summary", "steps"]
 
 
-@pytest.fixture(scope="module", params=["swvr", "vg-t5", "bart"])
+@pytest.fixture(scope="module", params=["swvr", "vg-bart", "t5"])
 def engines(request, backbones, tmp_path_factory):
     """Without int8, so that the two must agree token for token."""
-    rank = 2 if request.param == "bart" else 0
-    model = tiny_model(request.param, backbones, text__targets=TARGETS, lora__rank=rank)
+    model = tiny_model(request.param, backbones, text__targets=TARGETS)
     weights = model.network.trained_weights()
     # Fresh weights make all tokens about equally likely, and rounding would break the ties.
     for weight in weights.values():

@@ -10,6 +10,7 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -69,7 +70,7 @@ def export(
 ) -> None:
     """`inputs` names each argument, with an example and the axes whose length may change."""
     examples = tuple(example for example, _ in inputs.values())
-    shapes = torch.export.ShapesCollection()
+    shapes: Any = torch.export.ShapesCollection()
     for example, axes in inputs.values():
         shapes[example] = dict.fromkeys(axes, torch.export.Dim.DYNAMIC)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

@@ -130,15 +130,15 @@ class Composer:
 
     def _covering(self, summary: str, chapters: Sequence[Told]) -> str:
         """A summary of summaries favours the first, so a second sentence names every subject."""
-        subjects = [chapter.title for chapter in chapters]
-        if not all(subjects):
+        subjects = [chapter.title for chapter in chapters if chapter.title]
+        if not subjects:
             return summary
-        if len(chapters) > _MOST_SUBJECTS:
+        if len(subjects) > _MOST_SUBJECTS:
             groups = np.array_split(np.array(subjects), _MOST_SUBJECTS)
             sources = [Source(". ".join(group) + ".") for group in groups]
             drafts = self._model.write(sources, ["title"])
             subjects = [
-                g[0] if len(g) == 1 else d.title for g, d in zip(groups, drafts, strict=True)
+                g[0] if len(g) == 1 else d.title or g[0] for g, d in zip(groups, drafts, strict=True)
             ]
         covered = f"It covers: {'; '.join(dict.fromkeys(s.rstrip('.') for s in subjects))}."
         both = f"{whole_sentences(summary, 1)} {covered}".strip()
