@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/stepgist summarize examples/repot-a-houseplant.mp4
 
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --durations 5
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 5
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

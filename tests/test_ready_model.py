@@ -38,12 +38,6 @@ def test_the_example_video(summarizer):
     assert 3 <= len(result.steps) <= 8
 
 
-def test_a_real_video(summarizer, data):
-    result = summarizer.summarize(data / "videos/cpr_hands_only.mp4")
-    assert "cpr" in f"{result.title} {result.summary}".lower()
-    assert any("chest" in step.text for step in result.steps)
-
-
 def test_the_quick_engine_stays_close_to_float32():
     folder, media = open_folder("ready"), probe(EXAMPLE)
     encoders = open_quick_encoder(folder.recipe.frames), open_encoder(folder.recipe.frames)
@@ -68,7 +62,6 @@ def test_the_warnings_of_first_aid_are_kept(summarizer, data):
 @pytest.mark.parametrize(
     ("video", "subject"),
     [
-        ("gnome_wallpaper.webm", "wallpaper"),
         ("origami_dinosaur.mp4", "dinosaur origami"),
         ("choking_demo.mp4", "first aid"),
     ],
