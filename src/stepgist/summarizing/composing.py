@@ -138,7 +138,8 @@ class Composer:
             sources = [Source(". ".join(group) + ".") for group in groups]
             drafts = self._model.write(sources, ["title"])
             subjects = [
-                g[0] if len(g) == 1 else d.title or g[0] for g, d in zip(groups, drafts, strict=True)
+                g[0] if len(g) == 1 else d.title or g[0]
+                for g, d in zip(groups, drafts, strict=True)
             ]
         covered = f"It covers: {'; '.join(dict.fromkeys(s.rstrip('.') for s in subjects))}."
         both = f"{whole_sentences(summary, 1)} {covered}".strip()

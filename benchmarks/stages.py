@@ -1,0 +1,26 @@
+"""Seconds in each stage of one summary, without the cache. Hearing overlaps seeing and loading.
+
+python benchmarks/stages.py VIDEO [SPEECH_MODEL]
+"""
+
+import json
+import sys
+
+from contenders import SECONDS, stage
+
+with stage("all"):
+    with stage("imports"):
+        import stepgist
+        from stepgist.models.quick.model import QuickModel
+        from stepgist.perception.perceiver import Perceiver
+    for name, owner, method in (
+        ("hearing", Perceiver, "hear"),
+        ("seeing", Perceiver, "see"),
+        ("loading the model", QuickModel, "__init__"),
+        ("writing", QuickModel, "write"),
+        ("encoding steps", Perceiver, "encode_texts"),
+    ):
+        setattr(owner, method, stage(name)(getattr(owner, method)))
+    speech_model = sys.argv[2] if sys.argv[2:] else "openai/whisper-base"
+    stepgist.summarize(sys.argv[1], speech_model=speech_model, cache=False)
+print(json.dumps({name: round(seconds, 1) for name, seconds in SECONDS.items()}))
