@@ -53,7 +53,7 @@ class BackboneSettings(_Section):
 class LoraSettings(_Section):
     rank: NonNegativeInt = 0
     alpha: PositiveInt = 32
-    encoder: Literal["all", "above-fusion", "none"] = "all"
+    encoder: Literal["all", "above-fusion", "none"] | PositiveInt = "all"
 
 
 class ScratchSettings(_Section):

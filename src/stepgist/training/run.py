@@ -147,7 +147,9 @@ def _initial_model(
     torch.manual_seed(recipe.train.seed)
     if start is not None:
         model = Model(recipe, device, words=start.read_words(), tower=tower)
-        model.network.load_trained_weights(start.read_weights())
+        # Adapters begin with no effect, so layers that had none may take them now.
+        fresh = {n: w for n, w in model.network.trained_weights().items() if ".lora_" in n}
+        model.network.load_trained_weights(fresh | start.read_weights())
         return model
     texts = (text for e in examples for text in (e.source.text, *e.targets.values()))
     words = learn_words(texts, recipe) if recipe.scratch.network else []

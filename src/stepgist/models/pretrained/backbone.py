@@ -126,6 +126,9 @@ class Backbone(nn.Module):
         elif settings.encoder == "above-fusion":
             parts.append(("encoder", str(first_fusion_layer - 1), self.feed_forward_pattern))
             parts += [("encoder", str(n), either) for n in range(first_fusion_layer, self.depth)]
+        elif isinstance(settings.encoder, int):
+            top = range(self.depth)[-settings.encoder :]
+            parts += [("encoder", str(n), either) for n in top]
         pattern = "|".join(
             self.layer_pattern.format(stack=stack, index=index) + modules
             for stack, index, modules in parts

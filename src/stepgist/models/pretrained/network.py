@@ -39,6 +39,8 @@ class FusedNetwork(Network):
         if recipe.lora.rank:
             first = min(recipe.fusion.layers, default=self.backbone.depth)
             self.backbone.add_lora(recipe.lora, first)
+            if isinstance(top := recipe.lora.encoder, int):
+                first = min(first, max(self.backbone.depth - top + 1, 1))
             if recipe.lora.encoder != "all" and recipe.backbone.dropout == 0:
                 self._frozen_depth = first - 1
         if recipe.train.activation_checkpointing:
