@@ -7,6 +7,7 @@ import av
 import numpy as np
 import torch
 import transformers
+from PIL import Image, ImageDraw, ImageFont
 from tokenizers import ByteLevelBPETokenizer
 
 from stepgist.models.model import Model
@@ -93,12 +94,15 @@ def tiny_settings(bart, **changes):
         "backbone.name": str(bart),
         "fusion.layers": [2],
         "frames.count": 4,
+        "frames.cue_tokens": 0,
         "temporal.layers": 1,
         "temporal.feed_forward": 16,
         "text.source_tokens": 64,
         "text.target_tokens": 16,
         "decoding.beams": 2,
         "decoding.faithful": False,
+        "decoding.grounding": 0,
+        "decoding.steps_grounding": 0,
         "train.epochs": 2,
         "train.batch_size": 4,
         "train.accumulation": 1,
@@ -217,6 +221,13 @@ def srt(*lines):
         f"{n + 1}\n00:00:{2 * n:02},000 --> 00:00:{2 * n + 2:02},000\n{line}\n\n"
         for n, line in enumerate(lines)
     )
+
+
+def card(text, size):
+    picture = Image.new("RGB", (480, 270), "white")
+    font = ImageFont.load_default(size)
+    ImageDraw.Draw(picture).text((240, 135), text, "black", font, anchor="mm")
+    return np.asarray(picture)
 
 
 def lesson(folder, colour, name=None):

@@ -123,7 +123,7 @@ def lessons(tmp_path_factory):
             "summary": f"Paint it {colour}.",
             "steps": ["sand it", "wipe it."],
         }
-        for split, copies in (("train", 64), ("validation", 1), ("test", 1))
+        for split, copies in (("train", 96), ("validation", 1), ("test", 1))
         for copy in range(copies)
         for colour, video in videos.items()
     ]
@@ -139,6 +139,7 @@ def painter(tmp_path_factory, bart, siglip, lessons):
         lora__rank=0,
         data__glimpses=1,
         data__missing_frames=0,
+        data__swapped_frames=0,
         train__epochs=1,
         train__batch_size=1,
         text__target_tokens=24,

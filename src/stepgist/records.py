@@ -105,10 +105,12 @@ class Frames:
     """A row for each frame or clip, with its second where that is known.
 
     A row is a feature vector, or the picture's pixels if the model fine-tunes its encoder.
+    `cards` is the text on screen, for a model that reads it.
     """
 
     rows: "np.ndarray | Deferred"
     times: "np.ndarray | None" = None
+    cards: tuple[Segment, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -118,4 +120,5 @@ class Frames:
         return self.rows.load() if isinstance(self.rows, Deferred) else self.rows
 
     def take(self, rows: "np.ndarray") -> "Frames":
-        return Frames(self.features[rows], None if self.times is None else self.times[rows])
+        times = None if self.times is None else self.times[rows]
+        return Frames(self.features[rows], times, self.cards)

@@ -17,6 +17,7 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from stepgist.errors import InputError, UsageError
@@ -80,6 +81,7 @@ class FrameSettings(_Section):
     positions: Literal["index", "time"] = "index"
     standardize: bool = False
     fine_tune: bool = False
+    cue_tokens: NonNegativeInt = 0
 
 
 class TemporalSettings(_Section):
@@ -133,12 +135,16 @@ class DecodingSettings(_Section):
     steps_no_repeat_ngram: NonNegativeInt = 4
     max_sentences: PositiveInt | None = None
     faithful: bool = False
+    grounding: NonNegativeFloat = 0
+    steps_grounding: NonNegativeFloat = 0
     batch_size: PositiveInt = 8
 
 
 class DataSettings(_Section):
     missing_frames: Share = 0
+    swapped_frames: Share = 0
     foreign_frames: Share = 0
+    imagined_cues: Share = 0
     glimpses: NonNegativeInt = 0
     glimpse_tokens: PositiveInt = 48
     max_tokens: PositiveInt | None = None
@@ -185,6 +191,15 @@ class Recipe(_Section):
     data: DataSettings = DataSettings()
     train: TrainSettings = TrainSettings()
 
+    @model_validator(mode="after")
+    def _leave_room_for_both(self) -> Self:
+        if (
+            self.frames.cue_tokens
+            and not 8 <= self.frames.cue_tokens <= self.text.source_tokens / 2
+        ):
+            raise ValueError("frames.cue_tokens must be 0, or 8 to half of text.source_tokens")
+        return self
+
     @property
     def has_vision(self) -> bool:
         return self.scratch.vision != "none" if self.scratch.network else bool(self.fusion.layers)
@@ -226,7 +241,8 @@ class Recipe(_Section):
             return self.model_validate(values)
         except ValidationError as error:
             problem = error.errors()[0]
-            key = ".".join(map(str, problem["loc"][:2]))
+            if not (key := ".".join(map(str, problem["loc"][:2]))):
+                raise UsageError(f"{problem['ctx']['error']}.") from None
             raise UsageError(f"{key} cannot be {problem['input']!r}: {problem['msg']}.") from None
 
 

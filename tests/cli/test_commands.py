@@ -55,7 +55,7 @@ def test_an_expected_failure_is_one_line(command, painter, arguments, status, me
 
 def test_extract_train_and_evaluate(command, bart, siglip, lessons, tmp_path, empty_cache):
     run = command("extract", lessons, "--encoder", siglip, "--frame-count", 4)
-    assert (run.status, run.out) == (0, "198 records: 198 with words, 198 with frames\n")
+    assert (run.status, run.out) == (0, "294 records: 294 with words, 294 with frames\n")
     extracted = sorted(empty_cache.rglob("*.npy"))
     recipe = tiny_recipe(bart, frames__encoder=str(siglip), train__batch_size=48)
     (tmp_path / "tiny.toml").write_text(tomli_w.dumps(recipe.model_dump(exclude_none=True)))

@@ -4,7 +4,7 @@ from builders import SPEECH, tiny_recipe
 
 from stepgist.datasets.batching import plan_epoch, select_for_training
 from stepgist.datasets.examples import Example, choose_frames
-from stepgist.models.codec import Source
+from stepgist.models.codec import UNFINISHED, Source
 from stepgist.models.model import Model
 from stepgist.records import Frames
 
@@ -44,10 +44,40 @@ def test_frames_are_hidden_and_lent(codec):
     assert 3 <= len(frames["1"]) <= 4
 
 
-def test_a_glimpse_is_a_title_from_frames_and_an_excerpt(codec):
+def test_some_frames_are_swapped_unless_they_are_all_there_is(codec):
+    examples = [example(n, text=SPEECH if n else "") for n in range(40)]
+    owners = {
+        int(e.id): e.source.frames.features[0, 0]
+        for e in planned(codec, examples, data__swapped_frames=0.5)
+    }
+    assert owners[0] == 0
+    assert 10 < sum(number != owner for number, owner in owners.items()) < 30
+
+
+def test_a_model_of_text_alone_never_sees_a_frame(codec):
+    examples = [example(0), example(1, text="")]
+    plan = planned(codec, examples, data__missing_frames=1, data__glimpses=2)
+    assert [e.source.frames for e in plan] == [None] * 6
+
+
+def test_records_without_frames_get_cues_that_fit_and_cues_that_do_not(codec):
+    other = Example("other", Source(SPEECH), {"title": "Knit a scarf", "summary": "Knit it."})
+    examples = [example(0), *(example(n, seen=False) for n in range(1, 30)), *[other] * 30]
+    plan = planned(codec, examples, data__imagined_cues=1, frames__cue_tokens=8)
+    cues = {e.id: e.source.cues for e in plan if e.id != "other"}
+    assert cues.pop("0") is None
+    read = " ".join(own.text for own in cues.values()).lower()
+    assert "how to paint" in read
+    assert "a scarf" in read
+
+
+def test_a_glimpse_is_the_subject_from_frames_and_an_excerpt(codec):
     examples = [example(0), example(1, seen=False)]
     plan = planned(codec, examples, data__glimpses=2, data__glimpse_tokens=5)
-    glimpses = [e for e in plan if e.targets == {"title": "Paint"}]
+    subject = {"title": "Paint", "summary": f"Paint it.{UNFINISHED}"}
+    glimpses = [e for e in plan if e.targets == subject]
+    labels = codec.targets([glimpses[0].source], [subject]).labels
+    assert (labels == codec.tokenizer.end).sum() == 0
     assert [e.id for e in glimpses] == ["0", "0"]
     assert all(e.source.text in SPEECH and len(e.source.text.split()) <= 5 for e in glimpses)
 

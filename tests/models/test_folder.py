@@ -18,7 +18,7 @@ def test_a_folder_records_what_it_was_trained_on(painter, siglip):
     assert (recipe.frames.encoder, recipe.frames.width) == (str(siglip), 16)
     assert len(recipe.frames.revision) == len(recipe.backbone.revision) == 40
     card = (painter / "README.md").read_text()
-    assert "192 training and 3 validation records" in card
+    assert "288 training and 3 validation records" in card
     assert "(kept)" in card
 
 

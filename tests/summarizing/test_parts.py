@@ -29,6 +29,16 @@ def test_captions_without_punctuation_are_cut_between_words():
     assert " ".join(parts).split() == ["sand"] * 250
 
 
+def test_each_part_gets_the_text_shown_while_it_is_spoken():
+    cards = tuple(Segment(start=time, end=time, text=f"at {time}") for time in (1, 7, 9))
+    segments = [Segment(start=0, end=8, text="slow"), Segment(start=8, end=10, text="fast")]
+    frames = Frames(np.zeros((10, 2)), np.arange(10) + 0.5, cards)
+    parts = Part.of(Transcript(text="slow fast", segments=segments), frames).divide(
+        ["slow", "fast"]
+    )
+    assert [part.frames.cards for part in parts] == [cards[:2], cards[2:]]
+
+
 def test_each_part_gets_the_frames_shown_while_it_is_spoken():
     frames = Frames(np.zeros((10, 2)), np.arange(10) + 0.5)
     segments = [Segment(start=0, end=8, text="slow"), Segment(start=8, end=10, text="fast")]

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from builders import write_video
-from PIL import Image, ImageDraw, ImageFont
+from builders import card, write_video
 
 import stepgist
 from stepgist.perception.screen_text import Line, Shown, shown_text
@@ -55,13 +54,6 @@ def test_a_subject_is_named_only_when_many_frames_are_sure_of_it():
     assert named("grilling", "baking", "a logo", "a logo", "a logo") == "cooking"
     assert named("grilling", "a dog", "a logo") is None
     assert named("grilling", cosine=0.5) is None
-
-
-def card(text, size):
-    picture = Image.new("RGB", (480, 270), "white")
-    font = ImageFont.load_default(size)
-    ImageDraw.Draw(picture).text((240, 135), text, "black", font, anchor="mm")
-    return np.asarray(picture)
 
 
 def test_a_silent_video_is_told_from_its_screen(painter, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import torch
@@ -181,6 +182,19 @@ def test_training_on_from_a_model_keeps_what_it_learned(painter, lessons, tmp_pa
     settings = {"train.lr": 1e-6, "train.new_lr": 1e-6, "train.batch_size": 32}
     tuned = stepgist.train([lessons], tmp_path / "tuned", start_from=painter, settings=settings)
     assert stepgist.evaluate([lessons], tuned).scores["rouge2"] == 100
+
+
+def test_going_on_may_add_adapters_to_more_layers(bart, tmp_path):
+    rows = [{"id": n, "transcript": "Sand it.", "summary": "Paint it."} for n in range(20)]
+    manifests = [write_manifest(tmp_path / "text.jsonl", rows)]
+    settings = tiny_settings(bart, train__epochs=1, lora__encoder=1)
+    top = stepgist.train(manifests, tmp_path / "top", preset="ready", settings=settings)
+    both = stepgist.train(
+        manifests, tmp_path / "both", start_from=top, settings={"lora.encoder": 2}
+    )
+    for model, expected in ((top, {"1"}), (both, {"0", "1"})):
+        names = " ".join(open_folder(model).read_weights())
+        assert set(re.findall(r"encoder\.layers\.(\d)", names)) == expected
 
 
 def test_a_manifest_of_text_without_splits(bart, tmp_path):

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from stepgist.datasets.examples import Example
-from stepgist.models.codec import Codec, Source, split_steps
+from stepgist.datasets.imagining import imagine_cues
+from stepgist.models.codec import UNFINISHED, Codec, Source, split_steps
 from stepgist.records import Deferred, Frames
 from stepgist.settings import Recipe
 
@@ -15,6 +16,8 @@ Batch = list[Example]
 
 # Sorting within pools of this many batches saves most padding and keeps batches varied.
 _POOL_BATCHES = 50
+# Enough to name the subject, and too few to tell anything that an excerpt lacks.
+_OPENING_WORDS = 4
 
 
 def plan_epoch(
@@ -25,11 +28,17 @@ def plan_epoch(
     donors = [example.source.frames for example in examples if example.source.frames]
     varied = [_vary_frames(example, donors, recipe, rng) for example in examples]
     glimpses = [
-        _glimpse(example, recipe, codec, rng)
+        _vary_frames(_glimpse(example, recipe, codec, rng), donors, recipe, rng)
         for example in examples
         if example.source.frames and "title" in example.targets
         for _ in range(recipe.data.glimpses)
     ]
+    if recipe.data.imagined_cues and recipe.frames.cue_tokens and recipe.has_vision:
+        for row, example in enumerate(examples):
+            if not example.source.frames and rng.random() < recipe.data.imagined_cues:
+                stranger = examples[int(rng.integers(len(examples)))]
+                cues = imagine_cues(example, stranger, codec.sights.names, rng)
+                varied[row] = replace(example, source=replace(varied[row].source, cues=cues))
     if recipe.frames.positions == "time":
         varied, glimpses = ([_jittered(e, rng) for e in part] for part in (varied, glimpses))
     size, sort = recipe.train.batch_size, recipe.train.sort_by_length
@@ -61,12 +70,18 @@ def select_for_training(examples: Sequence[Example], recipe: Recipe, codec: Code
 def _vary_frames(
     example: Example, donors: Sequence[Frames], recipe: Recipe, rng: np.random.Generator
 ) -> Example:
-    """Hide some frames and lend others, or the model learns that having frames is a subject."""
-    draw = rng.random()
+    """Hide, swap and lend frames, or the model learns to trust any frames that it is given."""
+    draw, data = rng.random(), recipe.data
     if example.source.frames:
-        hidden = example.source.text and draw < recipe.data.missing_frames
-        return example.with_frames(None) if hidden else example
-    if not donors or draw >= recipe.data.foreign_frames:
+        # Without speech the frames are all there is, unless the model is never to see any.
+        if not example.source.text and data.missing_frames < 1:
+            return example
+        if draw < data.missing_frames:
+            return example.with_frames(None)
+        if draw < data.missing_frames + data.swapped_frames:
+            return example.with_frames(donors[int(rng.integers(len(donors)))])
+        return example
+    if not donors or draw >= data.foreign_frames:
         return example
     # Often one video's frames, sometimes a long mixture.
     lenders = rng.integers(len(donors), size=rng.choice([1, 1, 4, 16]))
@@ -84,11 +99,12 @@ def _jittered(example: Example, rng: np.random.Generator) -> Example:
 
 
 def _glimpse(example: Example, recipe: Recipe, codec: Codec, rng: np.random.Generator) -> Example:
-    """A cheap example that needs the frames: the title, from a short excerpt of the speech."""
+    """A cheap example that needs the frames: the subject, from an excerpt of the speech."""
     text, length = example.source.text, recipe.data.glimpse_tokens
     start = int(rng.integers(max(codec.count(text) - length, 0) + 1))
     source = Source(codec.excerpt(text, length, start), example.source.frames)
-    return Example(example.id, source, {"title": example.targets["title"]})
+    opening = " ".join(example.targets["summary"].split()[:_OPENING_WORDS]) + UNFINISHED
+    return Example(example.id, source, {"title": example.targets["title"], "summary": opening})
 
 
 def _batches(

@@ -1,9 +1,11 @@
 """Gathers each record's words and frame features."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from stepgist.background import meanwhile
 from stepgist.datasets.examples import Example
 from stepgist.datasets.feature_files import frames_from_file
 from stepgist.datasets.manifest import Record, check_files
@@ -12,6 +14,7 @@ from stepgist.media.container import Media, probe
 from stepgist.media.frames import chosen_rows
 from stepgist.media.subtitles import fitted, read_transcript
 from stepgist.models.codec import Source, join_steps
+from stepgist.perception.names import with_names_mended
 from stepgist.perception.perceiver import Perceiver
 from stepgist.progress import track
 from stepgist.records import Frames, Transcript
@@ -34,7 +37,8 @@ def load_examples(
         frames = stored.get(record.id)
         if sees and not record.features:
             frames = frames_of(record, media, perceiver)
-        source = Source(transcript_of(record, media, perceiver).text, frames)
+        transcript = with_names_mended(transcript_of(record, media, perceiver), frames)
+        source = Source(transcript.text, frames)
         texts: dict[Target, str] = {
             "title": record.title,
             "summary": record.summary,
@@ -72,7 +76,12 @@ def transcript_of(
 
 
 def frames_of(
-    record: Record, media: Media | None, perceiver: Perceiver, at_least: int = 0
+    record: Record,
+    media: Media | None,
+    perceiver: Perceiver,
+    at_least: int = 0,
+    *,
+    with_cards: bool = True,
 ) -> Frames | None:
     settings = perceiver.settings
     if record.features:
@@ -88,4 +97,8 @@ def frames_of(
         rows = chosen_rows(len(record.frames), settings)
         times = np.array(record.frame_times)[rows] if record.frame_times else None
         return Frames(perceiver.see_pictures([record.frames[row] for row in rows]), times)
-    return perceiver.see(media, at_least) if media else None
+    if media is None:
+        return None
+    cards = meanwhile(lambda: perceiver.cards(media) if with_cards else ())
+    frames = perceiver.see(media, at_least)
+    return frames and replace(frames, cards=cards.result())

@@ -2,23 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import capwords
 
 import numpy as np
 
+from stepgist.models.cues import Cues, Sights
 from stepgist.models.tokenizer import Tokenizer
 from stepgist.records import Frames
 from stepgist.settings import Recipe, Target
 
 STEP_SEPARATOR = ";"
+# Ends a target that is only the opening of a text, so that no end is learned there.
+UNFINISHED = "\0"
+_AFTER_CUES = "\nSaid:\n"
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """What a model reads of one video. Training sets `jitter`, a seed that shifts the frames."""
+    """What a model reads of one video.
+
+    Training sets `jitter`, a seed that shifts the frames, and `cues`, in place of the frames' own.
+    """
 
     text: str
     frames: Frames | None = None
     jitter: int | None = None
+    cues: Cues | None = None
 
 
 def join_steps(steps: Sequence[str]) -> str:
@@ -36,9 +45,19 @@ def target_name(target: Target) -> str:
 
 
 class Codec:
-    def __init__(self, recipe: Recipe, tokenizer: Tokenizer) -> None:
-        self._recipe, self.tokenizer = recipe, tokenizer
-        self.window = recipe.text.source_tokens - len(tokenizer.before + tokenizer.after)
+    def __init__(self, recipe: Recipe, tokenizer: Tokenizer, sights: Sights | None = None) -> None:
+        self._recipe, self.tokenizer, self.sights = recipe, tokenizer, sights or Sights()
+        reserved = len(tokenizer.before + tokenizer.after) + recipe.frames.cue_tokens
+        self.window = recipe.text.source_tokens - reserved
+
+    def cues(self, source: Source) -> Cues:
+        if source.cues is not None:
+            return source.cues
+        if not (source.frames and self._recipe.frames.cue_tokens):
+            return Cues()
+        # Capitals take twice the tokens.
+        read = tuple(capwords(c.text) if c.text.isupper() else c.text for c in source.frames.cards)
+        return self.sights.seen_in(source.frames.features)._replace(read=read)
 
     def count(self, text: str) -> int:
         return len(self.tokenizer.encode(text))
@@ -57,7 +76,7 @@ class Codec:
 
     def source_arrays(self, sources: Sequence[Source]) -> dict[str, np.ndarray]:
         """A batch of each text's first window, by the names of `Sources`."""
-        tokens = [self._source_row(source.text) for source in sources]
+        tokens = [self._source_row(source) for source in sources]
         features, positions, mask = self._frames(sources)
         return {
             "tokens": padded(tokens, self.tokenizer.pad),
@@ -67,9 +86,13 @@ class Codec:
             "frame_mask": mask,
         }
 
-    def _source_row(self, text: str) -> list[int]:
+    def _source_row(self, source: Source) -> list[int]:
         marks = self.tokenizer
-        words = marks.encode(text, source=text)[: self.window]
+        words = marks.encode(source.text, source=source.text)[: self.window]
+        if cues := self.cues(source).text:
+            joint = marks.encode(_AFTER_CUES)
+            room = self._recipe.frames.cue_tokens - len(joint)
+            words = [*marks.encode(cues)[:room], *joint, *words]
         # Attention needs something to attend to, even for an empty transcript.
         return [*marks.before, *words, *marks.after] or [marks.end]
 

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 
 # Takes a prompt and `SearchRules.options`, and gives each source's best sequence with its prompt.
 Search = Callable[[list[int], dict[str, Any]], "Tensor"]
+# What a token costs after those written since the prompt, in log-probability. Never negative.
+Toll = Callable[[tuple[int, ...], int], float]
+# A search with tolls chooses among this many of a beam's likeliest tokens.
+STEERED_TOKENS = 16
 
 
 class SearchRules(NamedTuple):
@@ -19,12 +23,16 @@ class SearchRules(NamedTuple):
     no_repeat_ngram: int
     length_penalty: float
     early_stopping: bool
+    grounding: float = 0
 
     @classmethod
     def of(cls, target: Target, max_length: int, settings: DecodingSettings) -> "SearchRules":
         ngram = settings.steps_no_repeat_ngram if target == "steps" else settings.no_repeat_ngram
         early = settings.early_stopping or settings.beams == 1
-        return cls(settings.beams, max_length, ngram, settings.length_penalty, early)
+        grounding = {"summary": settings.grounding, "steps": settings.steps_grounding}.get(
+            target, 0
+        )
+        return cls(settings.beams, max_length, ngram, settings.length_penalty, early, grounding)
 
     def options(self) -> dict[str, Any]:
         """As transformers' `generate` takes them."""

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save as save_arrays
 
 from stepgist.errors import ModelError
+from stepgist.models.cues import Sights
 from stepgist.records import ModelInfo
 from stepgist.settings import Recipe
 from stepgist.storage import atomic_path, content_hash, fingerprint, write_text
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 
 READY = "ready"
 CONFIG, WEIGHTS, CARD = "config.json", "weights.safetensors", "README.md"
-VOCABULARY = "vocabulary.json"
+VOCABULARY, SIGHTS = "vocabulary.json", "sights.safetensors"
 _READY_FOLDER = Path(__file__).parents[1] / "ready"
 
 
@@ -38,7 +41,7 @@ class ModelFolder:
 
     @property
     def info(self) -> ModelInfo:
-        files = [self.path / name for name in (CONFIG, WEIGHTS, VOCABULARY)]
+        files = [self.path / name for name in (CONFIG, WEIGHTS, VOCABULARY, SIGHTS)]
         revision = fingerprint([content_hash(file) for file in files if file.exists()])
         return ModelInfo(name=self.name, revision=revision[:12])
 
@@ -51,6 +54,19 @@ class ModelFolder:
             return TypeAdapter(list[str]).validate_json(path.read_bytes())
         except (OSError, ValidationError):
             raise ModelError(f"{path}: is missing or damaged. Copy the model again.") from None
+
+    def read_sights(self) -> Sights:
+        """The names that a model with cues can give to what it sees."""
+        if not self.recipe.frames.cue_tokens:
+            return Sights()
+        path = self.path / SIGHTS
+        try:
+            with safe_open(path, "numpy") as stored:
+                names, bias = json.loads(stored.metadata()["sights"])
+                vectors = stored.get_tensor("vectors").astype(np.float32) if names else None
+        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+            raise ModelError(f"{path}: is missing or damaged. Copy the model again.") from None
+        return Sights(tuple(names), vectors, bias)
 
     def read_weights(self) -> "dict[str, Tensor]":
         from safetensors.torch import load_file
@@ -89,6 +105,7 @@ def save_folder(
     weights: "Mapping[str, Tensor]",
     words: Sequence[str],
     card: str,
+    sights: Sights | None = None,
 ) -> None:
     import torch
     from safetensors.torch import save
@@ -100,6 +117,12 @@ def save_folder(
         )
     if words:
         write_text(path / VOCABULARY, json.dumps(list(words), indent=0) + "\n")
+    if sights and recipe.frames.cue_tokens:
+        arrays = {} if sights.vectors is None else {"vectors": sights.vectors.astype(np.float16)}
+        with atomic_path(path / SIGHTS) as scratch:
+            scratch.write_bytes(
+                save_arrays(arrays, {"sights": json.dumps([sights.names, sights.bias])})
+            )
     config = _Config(format=1, preset=preset, recipe=recipe)
     write_text(path / CONFIG, config.model_dump_json(indent=2) + "\n")
     write_text(path / CARD, card)

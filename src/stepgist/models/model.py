@@ -8,12 +8,14 @@ from torch import nn
 from stepgist.devices import has_bfloat16
 from stepgist.hub import locate
 from stepgist.models.codec import Source
+from stepgist.models.cues import Sights
 from stepgist.models.decoding import SearchRules
 from stepgist.models.folder import ModelFolder
 from stepgist.models.network import Network
 from stepgist.models.pretrained.network import FusedNetwork
 from stepgist.models.scratch.networks import build_scratch_network
 from stepgist.models.scratch.words import WordTokenizer
+from stepgist.models.steering import Steering
 from stepgist.models.tensors import TensorCodec
 from stepgist.models.tokenizer import SubwordTokenizer, Tokenizer
 from stepgist.models.writer import Sequences, Writer
@@ -33,6 +35,7 @@ class Model(Writer):
         *,
         words: Sequence[str] = (),
         tower: nn.Module | None = None,
+        sights: Sights | None = None,
     ) -> None:
         network: Network
         tokenizer: Tokenizer
@@ -50,7 +53,7 @@ class Model(Writer):
             network.visual.tower = tower
         self.recipe, self.words = recipe, words
         self.network = network.to(device).eval()
-        self.codec = TensorCodec(recipe, tokenizer, device)
+        self.codec = TensorCodec(recipe, tokenizer, device, sights)
         self._device, self._halved = device, False
 
     def use_bfloat16(self) -> None:
@@ -75,8 +78,8 @@ class Model(Writer):
 
         Unless `halve` is off, it computes in bfloat16 on a GPU, and on a CPU if it was trained so.
         """
-        weights = folder.read_weights()
-        model = cls(folder.recipe, device, words=folder.read_words(), tower=tower)
+        weights, sights = folder.read_weights(), folder.read_sights()
+        model = cls(folder.recipe, device, words=folder.read_words(), tower=tower, sights=sights)
         model.network.load_trained_weights(weights)
         model.network.finish_training()
         model.network.requires_grad_(False)
@@ -95,6 +98,9 @@ class Model(Writer):
                 prompt = self.codec.prompt(target)
                 count = rules[target].beams if self.recipe.decoding.faithful else 1
                 options = rules[target].options() | {"num_return_sequences": count}
+                if rules[target].grounding:
+                    tolls = [self.toll(source, rules[target]) for source in sources]
+                    options["logits_processor"] = [Steering(tolls, len(prompt))]
                 sequences = search(prompt, options)[:, len(prompt) :].tolist()
                 for row, own in enumerate(found):
                     own[target] = sequences[row * count : (row + 1) * count]

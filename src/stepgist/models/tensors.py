@@ -6,14 +6,17 @@ import numpy as np
 import torch
 
 from stepgist.models.batch import IGNORED_LABEL, Sources, Targets
-from stepgist.models.codec import Codec, Source, padded
+from stepgist.models.codec import UNFINISHED, Codec, Source, padded
+from stepgist.models.cues import Sights
 from stepgist.models.tokenizer import Tokenizer
 from stepgist.settings import Recipe, Target
 
 
 class TensorCodec(Codec):
-    def __init__(self, recipe: Recipe, tokenizer: Tokenizer, device: str) -> None:
-        super().__init__(recipe, tokenizer)
+    def __init__(
+        self, recipe: Recipe, tokenizer: Tokenizer, device: str, sights: Sights | None = None
+    ) -> None:
+        super().__init__(recipe, tokenizer, sights)
         self._device = device
 
     def sources(self, sources: Sequence[Source]) -> Sources:
@@ -35,9 +38,10 @@ class TensorCodec(Codec):
         for section, target in enumerate(self._recipe.text.targets):
             if target not in record:
                 continue
-            prompt = self.prompt(target)
-            words = self.tokenizer.encode(" " * self._prompted + record[target], source)
-            whole = [*prompt, *words, self.tokenizer.end][: self._recipe.text.target_tokens + 1]
+            prompt, text = self.prompt(target), record[target].removesuffix(UNFINISHED)
+            words = self.tokenizer.encode(" " * self._prompted + text, source)
+            end = [self.tokenizer.end] if text == record[target] else []
+            whole = [*prompt, *words, *end][: self._recipe.text.target_tokens + 1]
             tokens += whole[:-1]
             positions += range(len(whole) - 1)
             sections += [section] * (len(whole) - 1)

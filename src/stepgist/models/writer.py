@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import get_args
 
 from stepgist.models.codec import STEP_SEPARATOR, Codec, Source, split_steps
-from stepgist.models.decoding import SearchRules, whole_sentences
+from stepgist.models.decoding import SearchRules, Toll, whole_sentences
 from stepgist.models.faithful.choosing import steps_of, summary_of, title_of
 from stepgist.models.faithful.evidence import Evidence
+from stepgist.models.faithful.grounding import Grounding
 from stepgist.progress import track
 from stepgist.settings import Recipe, Target
 
@@ -53,16 +55,35 @@ class Writer:
         size = self.batch_size
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
+    def toll(self, source: Source, rules: SearchRules) -> Toll:
+        """Charges a token for how much further it takes the text from the source."""
+        grounding, tokenizer = Grounding(*self._given(source)), self.codec.tokenizer
+
+        @cache
+        def cost(tokens: tuple[int, ...]) -> float:
+            text = tokenizer.decode(tokens, source.text)
+            return grounding.cost(text, is_whole=tokenizer.end in tokens) if source.text else 0
+
+        return lambda written, token: (
+            rules.grounding * max(cost((*written, token)) - cost(written), 0)
+        )
+
+    def _given(self, source: Source) -> tuple[str, tuple[str, ...]]:
+        """The speech that the model reads, and the words from the picture."""
+        cues = self.codec.cues(source)
+        return self.codec.excerpt(source.text, self.codec.window), cues.seen + cues.read
+
     def _rules(self, target: Target) -> SearchRules:
         limit = max(self.recipe.text.target_tokens, len(self.codec.prompt(target)) + 1)
-        return SearchRules.of(target, limit, self.recipe.decoding)
+        rules = SearchRules.of(target, limit, self.recipe.decoding)
+        return rules if self.recipe.text.english else rules._replace(grounding=0)
 
     def _draft(self, found: Mapping[Target, list[list[int]]], source: Source) -> Draft:
         texts = {t: [self._text(tokens, source, t) for tokens in found[t]] for t in found}
         titles, summaries, steps = (texts.get(target, [""]) for target in get_args(Target))
         if not (self.recipe.decoding.faithful and self.recipe.text.english and source.text):
             return Draft(titles[0], summaries[0], split_steps(steps[0]))
-        evidence = Evidence(self.codec.excerpt(source.text, self.codec.window))
+        evidence = Evidence(*self._given(source))
         summary = summary_of(summaries, evidence)
         return Draft(
             title_of(titles, summary, evidence) if "title" in texts else "",

@@ -10,7 +10,7 @@ from stepgist.background import ahead
 from stepgist.media.container import Media
 from stepgist.media.frames import read_picture
 from stepgist.perception.encoders.base import FrameEncoder
-from stepgist.perception.sights import encode_vocabulary, main_sight, vocabulary
+from stepgist.perception.sights import encode_names, main_sight, vocabulary
 from stepgist.progress import track
 from stepgist.records import Deferred, Frames
 from stepgist.settings import FrameSettings
@@ -53,14 +53,25 @@ class Features:
     def sight(self, frames: Frames) -> str | None:
         if self._settings.fine_tune or not (calibration := self.encoder.calibration()):
             return None
-        key = fingerprint("sights", self.encoder.revision, list(vocabulary()))
+        return main_sight(frames.features, self._vectors(list(vocabulary())), calibration)
+
+    def encode_sights(self, names: Sequence[str]) -> tuple[np.ndarray, float] | None:
+        """The weights and the bias that turn features into each name's log-odds."""
+        if self._settings.fine_tune or not (calibration := self.encoder.calibration()):
+            return None
+        return self._vectors(names) * calibration.scale, calibration.bias
+
+    def _vectors(self, names: Sequence[str]) -> np.ndarray:
         # Kept like a model, even when the cache of results is off.
         folder = prepared(
-            f"graphs/{key}",
+            f"graphs/{fingerprint('sights', self.encoder.revision, names)}",
             "the names of sights",
-            lambda path: np.save(path / "words.npy", encode_vocabulary(self.encoder.encode_texts)),
+            lambda path: np.save(
+                path / "words.npy", encode_names(names, self.encoder.encode_texts)
+            ),
         )
-        return main_sight(frames.features, np.load(folder / "words.npy"), calibration)
+        vectors: np.ndarray = np.load(folder / "words.npy")
+        return vectors
 
     def _cached(
         self, kind: str, content: object, inputs: Callable[[], Iterator[np.ndarray]]

@@ -12,7 +12,7 @@ from stepgist.perception.choosing import choose_transcript, heard
 from stepgist.perception.encoders.names import open_encoder, open_quick_encoder
 from stepgist.perception.features import Features
 from stepgist.perception.screen_text import ScreenReader, Shown
-from stepgist.records import Deferred, Frames, Transcript
+from stepgist.records import Deferred, Frames, Segment, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, FrameSettings
 from stepgist.storage import Cache
 
@@ -71,6 +71,15 @@ class Perceiver:
     def read(self, media: Media) -> list[Shown]:
         """The text on screen."""
         return self._reader.read(media)
+
+    def cards(self, media: Media) -> tuple[Segment, ...]:
+        """The text on a few of the video's screens, if the model reads that."""
+        return self._reader.skim(media) if self.settings.cue_tokens and media.frame_times else ()
+
+    def encode_sights(self, names: Sequence[str]) -> tuple[np.ndarray, float] | None:
+        if self.settings.encoder == FEATURE_FILES:
+            return None
+        return self._features.encode_sights(names)
 
     def sight(self, frames: Frames) -> str | None:
         """What a video's frames show, where the encoder is sure."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -33,13 +33,25 @@ def calibration_in(folder: Path) -> Calibration | None:
 
 def vocabulary() -> dict[str, str]:
     """Each sight with its subject, which may be empty."""
-    lines = files(__package__).joinpath("sights.txt").read_text(encoding="utf-8").splitlines()
-    rows = (line.partition(": ") for line in lines if not line.startswith("#"))
+    rows = (line.partition(": ") for line in _lines("sights.txt"))
     return {sight: subject for subject, _, own in rows for sight in (own or subject).split(", ")}
 
 
-def encode_vocabulary(encode: Callable[[Sequence[str]], np.ndarray | None]) -> np.ndarray:
-    phrases = [f"a photo of {sight}." for sight in vocabulary()]
+def things() -> list[str]:
+    """Dishes, objects and activities. Those of cooking are left out, as they outrank any dish."""
+    activities = [name for name, own in vocabulary().items() if own not in ("", "cooking", "food")]
+    return [name for line in _lines("things.txt") for name in line.split(", ")] + activities
+
+
+def _lines(name: str) -> list[str]:
+    lines = files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if not line.startswith("#")]
+
+
+def encode_names(
+    names: Iterable[str], encode: Callable[[Sequence[str]], np.ndarray | None]
+) -> np.ndarray:
+    phrases = [f"a photo of {name}." for name in names]
     batches = (encode(phrases[start : start + 16]) for start in range(0, len(phrases), 16))
     return np.concatenate([batch for batch in batches if batch is not None])
 

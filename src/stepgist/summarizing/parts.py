@@ -2,9 +2,10 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from dataclasses import dataclass, replace
+from itertools import accumulate, compress, pairwise
 
 import numpy as np
 
@@ -87,12 +88,19 @@ class Part:
         """The frames shown while each text is spoken, or its share if nothing is timed."""
         if not self.frames:
             return [None] * len(texts)
-        frames = Frames(self.frames.features, self.frames.times)
+        frames = replace(self.frames, rows=self.frames.features)
+        cards = frames.cards
         if self.timed and frames.times is not None and all(groups):
-            cuts = np.searchsorted(frames.times, [group[0].start for group in groups[1:]])
+            starts = [group[0].start for group in groups[1:]]
+            cuts = np.searchsorted(frames.times, starts)
+            owners = [bisect_right(starts, card.start) for card in cards]
         else:
             cuts = np.round(_shares(texts) * len(frames)).astype(int)
-        return [frames.take(rows) or None for rows in np.split(np.arange(len(frames)), cuts)]
+            owners = [0] * len(cards)
+        return [
+            replace(frames.take(rows), cards=tuple(compress(cards, np.equal(owners, part)))) or None
+            for part, rows in enumerate(np.split(np.arange(len(frames)), cuts))
+        ]
 
 
 def _joined(spoken: Sequence[Segment]) -> str:

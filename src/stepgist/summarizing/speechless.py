@@ -16,7 +16,7 @@ _LIST_MARK = re.compile(r"^(\d+[.)]|•)\s*")
 
 
 def tell_speechless(shown: Sequence[Shown], sight: str | None) -> Told:
-    shown = [own for own in shown if _is_english(own.text)]
+    shown = [own for own in shown if own.is_latin]
     shown = [] if foreign_language(" ".join(own.text for own in shown)) else _whole(shown)
     cards = [
         own
@@ -45,10 +45,6 @@ def tell_speechless(shown: Sequence[Shown], sight: str | None) -> Told:
     listed = ", and ".join(filter(None, [", ".join(facts[:-1]), facts[-1]]))
     summary = f"No narration was found in this video, but {listed}."
     return Told(title or "", summary, steps)
-
-
-def _is_english(text: str) -> bool:
-    return bool(re.search(r"[A-Za-z]{3}", text)) and not re.search(r"[^\W\x00-\u024f]", text)
 
 
 def _words(text: str) -> set[str]:

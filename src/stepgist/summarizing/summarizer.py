@@ -17,6 +17,7 @@ from stepgist.models.quick.model import QuickModel, can_be_quick
 from stepgist.models.writer import Writer
 from stepgist.perception.choosing import MIN_WORDS, not_english, word_count
 from stepgist.perception.language import foreign_language
+from stepgist.perception.names import with_names_mended
 from stepgist.perception.perceiver import Perceiver
 from stepgist.records import Frames, Notice, Summary, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Length
@@ -140,9 +141,11 @@ class Summarizer:
         frames = None
         if looking.cache_info().currsize:
             frames = looking().result()
-        elif word_count(transcript) >= MIN_WORDS or self._sees_pictures(item):
+        elif word_count(transcript) >= MIN_WORDS:
             frames = self._look(item, media, seen)
-        material = Material(transcript, frames, duration)
+        elif self._sees_pictures(item):
+            frames = self._look(item, media, seen, with_cards=False)
+        material = Material(with_names_mended(transcript, frames), frames, duration)
         return _Perceived(media, material, heard + seen)
 
     def _sees_pictures(self, item: Input) -> bool:
@@ -206,7 +209,9 @@ class Summarizer:
         warnings.append(Notice(code="transcript-unused", message=message))
         return spoken
 
-    def _look(self, item: Input, media: Media | None, warnings: list[Notice]) -> Frames | None:
+    def _look(
+        self, item: Input, media: Media | None, warnings: list[Notice], *, with_cards: bool = True
+    ) -> Frames | None:
         recipe, record = self._folder.recipe, item.record
         has_pictures = record.frames or (media and media.frame_times)
         if not recipe.has_vision or not (has_pictures or record.features):
@@ -219,7 +224,7 @@ class Summarizer:
             return None
         at_least = int(media.duration / _SECONDS_A_FRAME) if media else 0
         try:
-            return frames_of(record, media, self._perceiver, at_least)
+            return frames_of(record, media, self._perceiver, at_least, with_cards=with_cards)
         except InputError:
             if record.frames or record.features:
                 raise

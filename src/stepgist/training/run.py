@@ -16,6 +16,7 @@ from stepgist.datasets.manifest import Record, Split, check_files, read_manifest
 from stepgist.datasets.splits import in_split, make_splits, read_splits, save_splits
 from stepgist.devices import choose_device
 from stepgist.errors import InputError
+from stepgist.models.cues import Sights
 from stepgist.models.folder import ModelFolder, open_folder, save_folder
 from stepgist.models.model import Model
 from stepgist.models.scratch.words import learn_words
@@ -26,6 +27,7 @@ from stepgist.training.card import model_card
 from stepgist.training.claim import check_folder, claimed, mark_finished
 from stepgist.training.fitting import choose_recipe, fit_recipe
 from stepgist.training.loop import Trainer
+from stepgist.training.sights import gather_sights
 from stepgist.training.state import RunState, Validation
 from stepgist.training.team import Team
 
@@ -85,7 +87,9 @@ def run_job(job: Job, folder: Path, speech_model: str, device: str) -> None:
             chosen=chosen,
             state=state,
         )
-        save_folder(folder, job.preset, model.recipe, weights, model.words, card)
+        save_folder(
+            folder, job.preset, model.recipe, weights, model.words, card, model.codec.sights
+        )
 
     with ExitStack() as held:
         if team.leader_does(lambda: held.enter_context(claimed(folder, identity))):
@@ -111,8 +115,11 @@ def _prepare(
     )
     examples, validation = loaded[: len(records)], loaded[len(records) :]
     tower = perceiver.tower_to_train() if recipe.has_vision else None
+    sights = job.start.read_sights() if job.start else Sights()
+    if recipe.frames.cue_tokens and recipe.has_vision:
+        sights = gather_sights(examples, perceiver, sights)
     perceiver.release()
-    model = _initial_model(recipe, examples, job.start, tower, device)
+    model = _initial_model(recipe, examples, job.start, tower, sights, device)
     training = select_for_training(examples, recipe, model.codec)
     if not training:
         raise InputError(
@@ -142,18 +149,19 @@ def _initial_model(
     examples: Sequence[Example],
     start: ModelFolder | None,
     tower: torch.nn.Module | None,
+    sights: Sights,
     device: str,
 ) -> Model:
     torch.manual_seed(recipe.train.seed)
     if start is not None:
-        model = Model(recipe, device, words=start.read_words(), tower=tower)
+        model = Model(recipe, device, words=start.read_words(), tower=tower, sights=sights)
         # Adapters begin with no effect, so layers that had none may take them now.
         fresh = {n: w for n, w in model.network.trained_weights().items() if ".lora_" in n}
         model.network.load_trained_weights(fresh | start.read_weights())
         return model
     texts = (text for e in examples for text in (e.source.text, *e.targets.values()))
     words = learn_words(texts, recipe) if recipe.scratch.network else []
-    model = Model(recipe, device, words=words, tower=tower)
+    model = Model(recipe, device, words=words, tower=tower, sights=sights)
     if model.network.visual is not None and recipe.frames.standardize:
         clips = (torch.tensor(e.source.frames.features) for e in examples if e.source.frames)
         model.network.visual.standardize_like(clips)

@@ -1,6 +1,7 @@
 """What a transcript supports and forbids, going by its words."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from stepgist.models.faithful import numbers
@@ -8,7 +9,7 @@ from stepgist.words import terms
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _CLAUSE_END = re.compile(r"[.!?;:,](?:\s+|$)|\s(?=(?:but|because|then|so|or you|or it|as it)\b)")
-_NEGATION = re.compile(
+NEGATION = re.compile(
     r"\b(?:not|never|no|nor|without|avoid\w*|instead of|rather than|cannot|dont)\b|n't\b", re.I
 )
 # These rule out no action: "don't forget to stir" says to stir.
@@ -36,12 +37,13 @@ _WARNING = re.compile(
     rf"(?P<order>{_FORBIDS}{_IDIOM} \w.*)",
     re.I,
 )
+_INSTEAD = re.compile(r"\b(?:instead of|rather than|without) (.*)", re.I)
 _KEEPING_OFF = re.compile(
     r"\b(?:keep\w* .*(?:away|off|from|out of)|prevent\w*|stop\w*|skip\w*)\b", re.I
 )
-_CAUTION = re.compile(rf"{_NEGATION.pattern}|\b(?:if|mistake|wrong|bad|danger\w*|tend\w*)\b", re.I)
+_CAUTION = re.compile(rf"{NEGATION.pattern}|\b(?:if|mistake|wrong|bad|danger\w*|tend\w*)\b", re.I)
 _ACTION_TERMS = 4
-_LIGHT_VERBS = frozenset(terms("use put apply add make take try ever any place give keep"))
+LIGHT_VERBS = frozenset(terms("use put apply add make take try ever any place give keep"))
 _UNITS = frozenset(
     """second minute hour day week month year degree percent inch feet centimeter millimeter
     cup teaspoon tablespoon ounce pound gram milligram milliliter liter gallon volt""".split()
@@ -56,6 +58,12 @@ class Clause(NamedTuple):
     terms: frozenset[str]
     affirmed: frozenset[str]
 
+    @property
+    def denied(self) -> frozenset[str]:
+        """The terms of what it tells not to do."""
+        found = _INSTEAD.search(self.text)
+        return frozenset(terms(found[1])[:2] if found else forbidden(self.text)) - self.affirmed
+
 
 def sentences(text: str) -> list[str]:
     return _SENTENCE_END.split(text.replace("’", "'"))
@@ -63,7 +71,7 @@ def sentences(text: str) -> list[str]:
 
 def clauses(text: str) -> list[Clause]:
     return [
-        Clause(own, number, frozenset(terms(own)), frozenset(terms(_NEGATION.split(own)[0])))
+        Clause(own, number, frozenset(terms(own)), frozenset(terms(NEGATION.split(own)[0])))
         for number, sentence in enumerate(sentences(text))
         for own in map(str.strip, _CLAUSE_END.split(sentence))
         if own
@@ -83,18 +91,21 @@ def describes(sentence: str) -> bool:
 def warning(clause: str) -> str | None:
     """The clause from its "do not" on, if it is an order."""
     found = _WARNING.match(clause)
-    if not (found and set(forbidden(clause)) - _LIGHT_VERBS):
+    if not (found and set(forbidden(clause)) - LIGHT_VERBS):
         return None
     order = re.sub(r"^(?:should|must)(?: not|n't)|^don'?t", "do not", found["order"], flags=re.I)
     return re.sub(r"^(?:should|must) |(?<=^do not )want to |(?<=^never )want to ", "", order)
 
 
 class Evidence:
-    def __init__(self, text: str) -> None:
+    """`shown` are texts from the picture. They vouch for words and numbers, and are not quoted."""
+
+    def __init__(self, text: str, shown: Iterable[str] = ()) -> None:
         self.sentences, self.clauses = sentences(text), clauses(text)
+        text = ". ".join([text, *shown])
         self.terms, self._numbers = frozenset(terms(text)), numbers.given(text)
         self._measures, self._letters = numbers.measures(text), re.sub(r"\W", "", text.lower())
-        self._actions = [forbidden(own.text) for own in self.clauses if warning(own.text)]
+        self._actions = [forbidden(own.text) for own in clauses(text) if warning(own.text)]
 
     def unheard(self, text: str) -> set[str]:
         """Its terms that are not in the transcript, even as words run together."""
@@ -125,7 +136,7 @@ class Evidence:
             if warning(clause.text):
                 return self._is_only_advised(set(forbidden(clause.text)))
             # A negation may come last, or reach over the commas of a list.
-            if _NEGATION.search(clause.text):
+            if NEGATION.search(clause.text):
                 break
             is_order = not (_CONDITION.match(clause.text) or _KEEPING_OFF.search(clause.text))
             if is_order and self._is_only_forbidden(clause):
@@ -140,7 +151,7 @@ class Evidence:
         # With "find the pink part" and "do not cut the pink part", to trim it is forbidden.
         verb = set(terms(clause.text.split()[0])) & self.terms
         for action in self._actions:
-            telling = set(action) - _LIGHT_VERBS
+            telling = set(action) - LIGHT_VERBS
             shared = telling & clause.affirmed
             is_named = 3 * len(shared) >= 2 * len(telling)
             claim = shared | (verb if len(shared) > 1 and action[0] not in shared else set())

@@ -14,10 +14,22 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".s
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "eighth": 8, "sixteenth": 16}
 _LOOSE = {"a": 1, "an": 1, "once": 1, "both": 2, "couple": 2, "pair": 2, "twice": 2, "double": 2}
 _TOKEN = re.compile(r"\d{1,12}/[1-9]\d{0,3}|\d{1,12}(?:\.\d{1,12})?|[a-z]+")
+_SPELLED_NUMBER = re.compile(
+    rf"\b(?:({'|'.join(_TENS)})[ -]({'|'.join(_UNITS[1:10])})|({'|'.join(_UNITS[2:] + _TENS)}))\b",
+    re.IGNORECASE,
+)
+
+
+def as_digits(text: str) -> str:
+    """With the numbers from 2 to 99 as digits, so that "twenty four" gives neither 20 nor 4."""
+    return _SPELLED_NUMBER.sub(
+        lambda found: str(sum(_SPELLED.get(word.lower(), 0) for word in found.groups(""))), text
+    )
 
 
 def _tokens(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", re.sub(r"(?=[¼-¾⅐-⅞])", " ", text)).replace("⁄", "/")
+    text = re.sub(r"(?=[¼-¾⅐-⅞])", " ", as_digits(text))
+    text = unicodedata.normalize("NFKC", text).replace("⁄", "/")
     return _TOKEN.findall(re.sub(r"(?<=\d),(?=\d{3}\b)", "", text).lower())
 
 

@@ -1,9 +1,10 @@
 """One beam search, which follows the rules of transformers' but is fed a step at a time."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stepgist.models.decoding import SearchRules
+from stepgist.models.decoding import STEERED_TOKENS, SearchRules, Toll
 
 
 class Beam(NamedTuple):
@@ -23,8 +24,11 @@ class Continuations(NamedTuple):
 
 
 class BeamSearch:
-    def __init__(self, prompt: Sequence[int], rules: SearchRules, end: int) -> None:
-        self._rules, self._end, self._start = rules, end, len(prompt)
+    def __init__(
+        self, prompt: Sequence[int], rules: SearchRules, end: int, toll: Toll | None = None
+    ) -> None:
+        self._rules, self._end, self._start, self._toll = rules, end, len(prompt), toll
+        self._width = STEERED_TOKENS if toll else 2 * rules.beams
         self.live = [Beam(tuple(prompt))]
         self._finished: list[Beam] = []
 
@@ -35,31 +39,40 @@ class BeamSearch:
 
     def needed(self, beam: Beam) -> int:
         """How many next tokens leave enough to choose from, whichever of them are banned."""
-        return 2 * self._rules.beams + len(self._banned(beam.tokens))
+        return self._width + len(self._banned(beam.tokens))
 
     def advance(self, continuations: Sequence[Continuations]) -> None:
-        rules, candidates = self._rules, []
-        for beam, tokens, scores in continuations:
-            banned = self._banned(beam.tokens)
-            candidates += [
-                (beam.score + score, token, beam)
-                for token, score in zip(tokens, scores, strict=True)
-                if token not in banned
-            ]
-        candidates.sort(key=lambda candidate: -candidate[0])
-        length, self.live = len(self.live[0].tokens) + 1, []
+        rules, length, self.live = self._rules, len(self.live[0].tokens) + 1, []
         divisor = (length - self._start) ** rules.length_penalty
-        for rank, (score, token, beam) in enumerate(candidates[: 2 * rules.beams]):
-            if token == self._end or length >= rules.max_length:
-                if rank < rules.beams:
-                    self._finished.append(Beam((*beam.tokens, token), score / divisor))
-            elif len(self.live) < rules.beams:
+        for rank, (score, token, beam) in enumerate(self._ranked(continuations)):
+            if token != self._end and length < rules.max_length:
                 self.live.append(Beam((*beam.tokens, token), score, beam.slots))
+            elif rank < rules.beams:
+                self._finished.append(Beam((*beam.tokens, token), score / divisor))
+            if len(self.live) == rules.beams or rank + 1 == 2 * rules.beams:
+                break
         self._finished = sorted(self._finished, key=lambda beam: -beam.score)[: rules.beams]
         if self.live and len(self._finished) == rules.beams:
             can_improve = self.live[0].score / divisor > self._finished[-1].score
             if rules.early_stopping or not can_improve:
                 self.live = []
+
+    def _ranked(self, continuations: Sequence[Continuations]) -> Iterator[tuple[float, int, Beam]]:
+        """From the best down. A toll only lowers a score, so few need to be worked out."""
+        queue = []
+        for row, (beam, tokens, scores) in enumerate(continuations):
+            banned = self._banned(beam.tokens)
+            allowed = [pair for pair in zip(tokens, scores, strict=True) if pair[0] not in banned]
+            queue += [(-beam.score - s, row, t, self._toll) for t, s in allowed[: self._width]]
+        heapq.heapify(queue)
+        while queue:
+            cost, row, token, owed = heapq.heappop(queue)
+            beam = continuations[row].beam
+            if owed:
+                cost += owed(beam.tokens[self._start :], token)
+                heapq.heappush(queue, (cost, row, token, None))
+            else:
+                yield -cost, token, beam
 
     def _banned(self, tokens: tuple[int, ...]) -> set[int]:
         """The tokens that would complete an n-gram for the second time."""

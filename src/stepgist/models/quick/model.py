@@ -41,7 +41,7 @@ def prepared_model(folder: ModelFolder) -> Path:
 class QuickModel(Writer):
     def __init__(self, folder: ModelFolder) -> None:
         path, self.recipe = prepared_model(folder), folder.recipe
-        self.codec = Codec(self.recipe, SubwordTokenizer.saved_in(path))
+        self.codec = Codec(self.recipe, SubwordTokenizer.saved_in(path), folder.read_sights())
         self._encoder, self._decoder = Graph(path / ENCODER), Graph(path / DECODER)
 
     @property
@@ -50,12 +50,13 @@ class QuickModel(Writer):
 
     def search(self, sources: Sequence[Source], rules: Mapping[Target, SearchRules]) -> Sequences:
         codec = self.codec
-        searches = [
-            {t: BeamSearch(codec.prompt(t), rules[t], codec.tokenizer.end) for t in rules}
-            for _ in sources
-        ]
+        searches = [{t: self._begin(source, t, rules[t]) for t in rules} for source in sources]
         # One at a time, so that no work goes into padding.
         outputs = (self._encoder(codec.source_arrays([source])) for source in sources)
         encoded = [Encoded(keys[:, 0], values[:, 0]) for keys, values in outputs]
         decode(self._decoder, encoded, [list(own.values()) for own in searches])
         return [{target: own[target].results for target in rules} for own in searches]
+
+    def _begin(self, source: Source, target: Target, rules: SearchRules) -> BeamSearch:
+        toll = self.toll(source, rules) if rules.grounding else None
+        return BeamSearch(self.codec.prompt(target), rules, self.codec.tokenizer.end, toll)
