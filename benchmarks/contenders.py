@@ -95,7 +95,9 @@ def plain(speech_model, videos):
         from stepgist.records import Frames
 
         folder = open_folder("ready")
-        recipe = folder.recipe.with_changes({"decoding.beams": 5})
+        recipe = folder.recipe.with_changes(
+            {"decoding.beams": 5, "decoding.grounding": 0, "decoding.steps_grounding": 0}
+        )
         model = Model.load(replace(folder, recipe=recipe), halve=False)
         encoder = open_encoder(recipe.frames)
         whisper = cache(
@@ -115,6 +117,12 @@ def plain(speech_model, videos):
             frames = Frames(encoder.encode(encoder.inputs(pictures)))
         with stage("writing"):
             print(model.write([Source(text, frames)]), file=sys.stderr)
+
+
+def frame_prompt(frames, transcript, task):
+    edge = "<fake_token_around_image>"
+    tiles = f"{edge}<global-img>{'<image>' * 64}{edge}" * frames
+    return f"<|im_start|>User:{tiles}Transcript: {transcript}\n{task}<end_of_utterance>\nAssistant:"
 
 
 def peer(speech_model, videos):
@@ -143,13 +151,8 @@ def peer(speech_model, videos):
         with stage("writing"):
             # Its video processor needs torchvision. This is the same: one tile for each frame.
             seen = sizer([pictures], do_image_splitting=False, return_tensors="pt")
-            edge = "<fake_token_around_image>"
-            tile = f"{edge}<global-img>{'<image>' * 64}{edge}"
-            prompt = (
-                f"<|im_start|>User:{tile * len(pictures)}Transcript: {text}\n"
-                "Give this video a title and a summary, and list its steps.<end_of_utterance>\n"
-                "Assistant:"
-            )
+            task = "Give this video a title and a summary, and list its steps."
+            prompt = frame_prompt(len(pictures), text, task)
             inputs = tokenizer(prompt, add_special_tokens=False, return_tensors="pt")
             tokens = model.generate(**inputs, **seen, do_sample=False, max_new_tokens=150)
             print(tokenizer.decode(tokens[0, inputs.input_ids.size(1) :]), file=sys.stderr)
