@@ -58,11 +58,11 @@ def seq2seq(name, prompt):
 
 
 def smolvlm():
-    """In bfloat16, greedy, with the record's frames if it has any."""
+    """In float32, greedy, with the record's frames if it has any."""
     folder = locate(PEER).folder
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, padding_side="left")
     sizer = transformers.SmolVLMImageProcessorPil.from_pretrained(folder)
-    model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.bfloat16)
+    model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32)
 
     def write_batch(records):
         texts = (tokenizer.decode(tokenizer.encode(r.transcript)[:SOURCE_TOKENS]) for r in records)

@@ -79,7 +79,10 @@ class Checks:
         }
         pairs = [("true", "none"), ("swapped", "none")]
         if self.options.twin:
-            twin, unseen = QuickModel(open_folder(self.options.twin)), choose_frames(examples, "none")
+            twin, unseen = (
+                QuickModel(open_folder(self.options.twin)),
+                choose_frames(examples, "none"),
+            )
             scores["twin"] = self.score("youcook2-twin", unseen, twin, dishes)
             pairs.append(("true", "twin"))
         for first, second in pairs:
