@@ -96,7 +96,7 @@ def plain(speech_model, videos):
 
         folder = open_folder("ready")
         recipe = folder.recipe.with_changes(
-            {"decoding.beams": 5, "decoding.grounding": 0, "decoding.steps_grounding": 0}
+            {"decoding.beams": 5, "decoding.steps_grounding": 0}
         )
         model = Model.load(replace(folder, recipe=recipe), halve=False)
         encoder = open_encoder(recipe.frames)

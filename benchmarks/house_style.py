@@ -19,7 +19,6 @@ SETTINGS = {
     "train.epochs": 3,
     "train.warmup_steps": 4,
     "data.imagined_cues": 0,
-    "decoding.grounding": 0,
 }
 
 

@@ -101,7 +101,6 @@ def tiny_settings(bart, **changes):
         "text.target_tokens": 16,
         "decoding.beams": 2,
         "decoding.faithful": False,
-        "decoding.grounding": 0,
         "decoding.steps_grounding": 0,
         "train.epochs": 2,
         "train.batch_size": 4,

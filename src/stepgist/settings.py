@@ -135,7 +135,6 @@ class DecodingSettings(_Section):
     steps_no_repeat_ngram: NonNegativeInt = 4
     max_sentences: PositiveInt | None = None
     faithful: bool = False
-    grounding: NonNegativeFloat = 0
     steps_grounding: NonNegativeFloat = 0
     batch_size: PositiveInt = 8
 

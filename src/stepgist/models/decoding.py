@@ -29,9 +29,7 @@ class SearchRules(NamedTuple):
     def of(cls, target: Target, max_length: int, settings: DecodingSettings) -> "SearchRules":
         ngram = settings.steps_no_repeat_ngram if target == "steps" else settings.no_repeat_ngram
         early = settings.early_stopping or settings.beams == 1
-        grounding = {"summary": settings.grounding, "steps": settings.steps_grounding}.get(
-            target, 0
-        )
+        grounding = settings.steps_grounding if target == "steps" else 0
         return cls(settings.beams, max_length, ngram, settings.length_penalty, early, grounding)
 
     def options(self) -> dict[str, Any]:
