@@ -95,9 +95,7 @@ def plain(speech_model, videos):
         from stepgist.records import Frames
 
         folder = open_folder("ready")
-        recipe = folder.recipe.with_changes(
-            {"decoding.beams": 5, "decoding.steps_grounding": 0}
-        )
+        recipe = folder.recipe.with_changes({"decoding.beams": 5, "decoding.steps_grounding": 0})
         model = Model.load(replace(folder, recipe=recipe), halve=False)
         encoder = open_encoder(recipe.frames)
         whisper = cache(
