@@ -11,6 +11,7 @@ import stepgist
 from stepgist.media.container import probe
 from stepgist.media.frames import pictures_at
 from stepgist.models.codec import Source
+from stepgist.models.cues import Cues
 from stepgist.models.folder import open_folder
 from stepgist.models.model import Model
 from stepgist.models.quick.model import QuickModel
@@ -46,10 +47,21 @@ def test_the_quick_engine_stays_close_to_float32():
         np.vstack([e.encode(e.inputs(pictures)), e.encode_texts(words)]) for e in encoders
     )
     assert (quick * exact).sum(axis=1).min() > 0.99
-    source, reference = Source(SPEECH, Frames(exact[:3])), Model.load(folder, halve=False)
+    # Cues that are at odds with the speech leave near ties, which rounding decides.
+    source = Source(SPEECH, Frames(exact[:3]), cues=Cues())
+    reference = Model.load(folder, halve=False)
     drafts = [model.write([source], ["summary"])[0] for model in (QuickModel(folder), reference)]
     found, best = (reference.loss([source], [{"summary": draft.summary}]) for draft in drafts)
     assert found < best + 0.1
+
+
+def test_pictures_of_something_else_stay_out_of_the_summary():
+    folder = open_folder("ready")
+    encoder = open_quick_encoder(folder.recipe.frames)
+    plant = encoder.encode(encoder.inputs(list(pictures_at(probe(EXAMPLE), [2, 12, 22]))))
+    [draft] = QuickModel(folder).write([Source(SPEECH, Frames(plant))], ["summary"])
+    assert "wood" in draft.summary
+    assert not re.search(r"pot|plant|water", draft.summary.lower())
 
 
 def test_the_warnings_of_first_aid_are_kept(summarizer, data):

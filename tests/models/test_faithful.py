@@ -119,3 +119,13 @@ def test_the_setting_checks_every_beam(backbones):
     texts = ["Sand it 9 times.", "Sand it."]
     model.search = lambda *_: [{"summary": [model.codec.tokenizer.encode(t) for t in texts]}]
     assert model.write([Source(SPEECH)])[0].summary == "Sand it."
+
+
+@pytest.mark.parametrize(
+    ("shown", "told"),
+    [([], "Sand the old wood first."), (["dumplings"], "Make dumplings.")],
+)
+def test_a_method_that_nobody_told_is_not_in_the_summary(shown, told):
+    evidence = Evidence("Hello there. Sand the old wood first.", shown)
+    written = "Make dumplings by sanding wood, kneading dough, boiling water and frying pork."
+    assert summary_of([written], evidence) == told

@@ -69,7 +69,12 @@ def test_each_chapter_is_told_and_the_summary_names_them(painter, tmp_path, coun
     summarizer._model.codec.count = lambda text: len(text.split()) // 4
     [told] = summarizer.summarize_all([write_manifest(tmp_path / "a.jsonl", [row])])
     assert [(c.start, c.end) for c in told.chapters] == [(start, start + 100) for start in starts]
-    assert f"It covers: {told.chapters[0].title}" in told.summary
+    covered = told.summary.partition("It covers: ")[2].rstrip(".").split("; ")
+    if count == 3:
+        assert covered == list(dict.fromkeys(chapter.title for chapter in told.chapters))
+    else:
+        # So many chapters are named in groups, whose titles the model writes.
+        assert all(subject.startswith("Paint ") for subject in covered)
     for chapter in told.chapters:
         assert chapter.summary
         assert any(chapter.start <= step.start < chapter.end for step in told.steps)

@@ -52,8 +52,7 @@ def title_of(candidates: Sequence[str], summary: str, evidence: Evidence) -> str
 def steps_of(candidates: Sequence[str], evidence: Evidence) -> list[str]:
     steps: list[str] = []
     for step in split_steps(_best(candidates, evidence, split_steps)):
-        has_ground = 2 * len(evidence.unheard(step)) <= len(set(terms(step)))
-        if evidence.contradicts(step) or _BROKEN_OFF.search(step) or not has_ground:
+        if evidence.contradicts(step) or _BROKEN_OFF.search(step) or _is_made_up(step, evidence):
             step = _quote(step, evidence, _MOST_QUOTED_WORDS).rstrip(".!")
         if step and not any(_words(step) == _words(earlier) for earlier in steps):
             steps.append(step)
@@ -86,7 +85,16 @@ def _sound_start(sentence: str, evidence: Evidence) -> str:
         if len(start.split()) < 8 or _PREAMBLE.match(start):
             return ""
         sentence = f"{start}."
-    return sentence
+    if not _is_made_up(sentence, evidence):
+        return sentence
+    # Pictures can give the subject of a video whose method nobody tells.
+    task = sentence.partition(" by ")[0]
+    subject = task.partition(" ")[2]
+    return f"{task.rstrip('.')}." if terms(subject) and not evidence.unheard(subject) else ""
+
+
+def _is_made_up(text: str, evidence: Evidence) -> bool:
+    return 2 * len(evidence.unheard(text)) > len(set(terms(text)))
 
 
 def _quote(text: str, evidence: Evidence, most_words: int) -> str:
