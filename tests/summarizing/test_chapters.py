@@ -1,4 +1,6 @@
 import json
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -61,20 +63,27 @@ def test_joined_lessons_are_told_apart(data):
     assert max(counts) <= 1.5 * 6
 
 
-@pytest.mark.parametrize("count", [3, 14])
-def test_each_chapter_is_told_and_the_summary_names_them(painter, tmp_path, count):
+@pytest.mark.parametrize(
+    ("count", "covered"),
+    [(3, "T0; T1; T2"), (14, "T0 and T1; T2 and T3; T4; T5; T6; T7; T8; T9; T10; T11; T12; T13")],
+)
+def test_each_chapter_is_told_and_the_summary_names_them(painter, tmp_path, count, covered):
     cues, starts = timed(*(subject(number, 250) for number in range(count)))
     row = {"id": "long", "segments": [cue.model_dump() for cue in cues]}
     summarizer = stepgist.load(painter)
     summarizer._model.codec.count = lambda text: len(text.split()) // 4
+    write = summarizer._model.write
+
+    def titled_by_subject(sources, targets=None):
+        subjects = (dict.fromkeys(re.findall(r"\b[sT](\d+)", source.text)) for source in sources)
+        titles = (" and ".join(f"T{number}" for number in own) for own in subjects)
+        return [replace(draft, title=next(titles)) for draft in write(sources, targets)]
+
+    summarizer._model.write = titled_by_subject
     [told] = summarizer.summarize_all([write_manifest(tmp_path / "a.jsonl", [row])])
     assert [(c.start, c.end) for c in told.chapters] == [(start, start + 100) for start in starts]
-    covered = told.summary.partition("It covers: ")[2].rstrip(".").split("; ")
-    if count == 3:
-        assert covered == list(dict.fromkeys(chapter.title for chapter in told.chapters))
-    else:
-        # So many chapters are named in groups, whose titles the model writes.
-        assert all(subject.startswith("Paint ") for subject in covered)
-    for chapter in told.chapters:
+    assert told.summary.endswith(f" It covers: {covered}.")
+    for number, chapter in enumerate(told.chapters):
+        assert chapter.title == f"T{number}"
         assert chapter.summary
         assert any(chapter.start <= step.start < chapter.end for step in told.steps)
