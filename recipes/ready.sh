@@ -9,7 +9,8 @@ cd "$2"
 # Both sets, without cues. It stops after 90 minutes.
 stepgist train "$data"/{howto,youcook2}/{train,validation}.jsonl --preset ready -o first \
   --set frames.cue_tokens=0 --set text.source_tokens=640 --set data.swapped_frames=0 \
-  --set data.glimpses=5 --set data.glimpse_tokens=48 --set train.lr=4e-4 --set train.minutes=90
+  --set data.glimpses=5 --set data.glimpse_tokens=48 --set data.outlines=0 \
+  --set train.lr=4e-4 --set train.minutes=90
 
 # Cues: the videos with frames, and a tenth of the how-to transcripts.
 grep '"frames"' "$data/youcook2/train.jsonl" | sed "s|\"frames/|\"$data/youcook2/frames/|g" >cues.jsonl

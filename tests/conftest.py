@@ -138,6 +138,7 @@ def painter(tmp_path_factory, bart, siglip, lessons):
         frames__encoder=str(siglip),
         lora__rank=0,
         data__glimpses=1,
+        data__outlines=0,
         data__missing_frames=0,
         data__swapped_frames=0,
         train__epochs=1,

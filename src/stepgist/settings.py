@@ -146,6 +146,7 @@ class DataSettings(_Section):
     imagined_cues: Share = 0
     glimpses: NonNegativeInt = 0
     glimpse_tokens: PositiveInt = 48
+    outlines: NonNegativeInt = 0
     max_tokens: PositiveInt | None = None
     max_steps: PositiveInt | None = None
 

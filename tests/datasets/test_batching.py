@@ -57,7 +57,7 @@ def test_some_frames_are_swapped_unless_they_are_all_there_is(codec):
 def test_a_model_of_text_alone_never_sees_a_frame(codec):
     examples = [example(0), example(1, text="")]
     plan = planned(codec, examples, data__missing_frames=1, data__glimpses=2)
-    assert [e.source.frames for e in plan] == [None] * 6
+    assert [e.source.frames for e in plan] == [None] * 2
 
 
 def test_records_without_frames_get_cues_that_fit_and_cues_that_do_not(codec):
@@ -80,6 +80,20 @@ def test_a_glimpse_is_the_subject_from_frames_and_an_excerpt(codec):
     assert (labels == codec.tokenizer.end).sum() == 0
     assert [e.id for e in glimpses] == ["0", "0"]
     assert all(e.source.text in SPEECH and len(e.source.text.split()) <= 5 for e in glimpses)
+
+
+def test_a_glimpse_never_has_frames_of_another_video(codec):
+    plan = planned(codec, list(map(example, range(40))), data__glimpses=1, data__swapped_frames=0.5)
+    glimpses = [e for e in plan if "steps" not in e.targets]
+    assert 10 < len(glimpses) < 30
+    assert all(e.source.frames.features[0, 0] == int(e.id) for e in glimpses)
+
+
+def test_an_outline_is_the_subject_from_the_labels_of_a_record_without_frames(codec):
+    plan = planned(codec, [example(0), example(1, seen=False)], data__outlines=20)
+    outlines = [e for e in plan if "steps" not in e.targets]
+    assert [(e.id, e.targets["title"]) for e in outlines] == [("1", "Paint")] * 20
+    assert {e.source.text for e in outlines} == {"Sand it. Wipe it. Paint it.", "Paint it."}
 
 
 def test_targets_that_the_source_cannot_support_are_left_out(codec):

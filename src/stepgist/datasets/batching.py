@@ -26,24 +26,22 @@ def plan_epoch(
     """The epoch's optimiser steps, each a list of batches to accumulate."""
     rng = np.random.default_rng([recipe.train.seed, epoch])
     donors = [example.source.frames for example in examples if example.source.frames]
-    varied = [_vary_frames(example, donors, recipe, rng) for example in examples]
-    glimpses = [
-        _vary_frames(_glimpse(example, recipe, codec, rng), donors, recipe, rng)
-        for example in examples
-        if example.source.frames and "title" in example.targets
-        for _ in range(recipe.data.glimpses)
-    ]
-    if recipe.data.imagined_cues and recipe.frames.cue_tokens and recipe.has_vision:
-        for row, example in enumerate(examples):
-            if not example.source.frames and rng.random() < recipe.data.imagined_cues:
-                stranger = examples[int(rng.integers(len(examples)))]
-                cues = imagine_cues(example, stranger, codec.sights.names, rng)
-                varied[row] = replace(example, source=replace(varied[row].source, cues=cues))
+    whole = [_varied(example, examples, donors, recipe, codec, rng) for example in examples]
+    brief: list[Example] = []
+    for example, shown in zip(examples, whole, strict=True):
+        if "title" not in example.targets:
+            continue
+        if not example.source.frames:
+            outlines = (_outline(example, rng) for _ in range(recipe.data.outlines))
+            brief += [_varied(e, examples, donors, recipe, codec, rng) for e in outlines]
+        # Without its own frames, a glimpse would teach the model to guess.
+        elif shown.source.frames is example.source.frames:
+            brief += [_glimpse(example, recipe, codec, rng) for _ in range(recipe.data.glimpses)]
     if recipe.frames.positions == "time":
-        varied, glimpses = ([_jittered(e, rng) for e in part] for part in (varied, glimpses))
+        whole, brief = ([_jittered(e, rng) for e in part] for part in (whole, brief))
     size, sort = recipe.train.batch_size, recipe.train.sort_by_length
-    # A glimpse has few labels, so it takes more of them to make a steady gradient.
-    batches = _batches(varied, size, sort, rng) + _batches(glimpses, 3 * size, sort, rng)
+    # A brief example has few labels, so it takes more of them to make a steady gradient.
+    batches = _batches(whole, size, sort, rng) + _batches(brief, 3 * size, sort, rng)
     batches = [batches[row] for row in rng.permutation(len(batches))]
     group = recipe.train.accumulation
     return [batches[start : start + group] for start in range(0, len(batches), group)]
@@ -65,6 +63,23 @@ def select_for_training(examples: Sequence[Example], recipe: Recipe, codec: Code
             targets.pop("steps", None)
         selected.append(Example(example.id, source, targets))
     return selected
+
+
+def _varied(
+    example: Example,
+    examples: Sequence[Example],
+    donors: Sequence[Frames],
+    recipe: Recipe,
+    codec: Codec,
+    rng: np.random.Generator,
+) -> Example:
+    varied, share = _vary_frames(example, donors, recipe, rng), recipe.data.imagined_cues
+    can_imagine = share and recipe.frames.cue_tokens and recipe.has_vision
+    if can_imagine and not example.source.frames and rng.random() < share:
+        stranger = examples[int(rng.integers(len(examples)))]
+        cues = imagine_cues(example, stranger, codec.sights.names, rng)
+        return replace(example, source=replace(varied.source, cues=cues))
+    return varied
 
 
 def _vary_frames(
@@ -103,6 +118,17 @@ def _glimpse(example: Example, recipe: Recipe, codec: Codec, rng: np.random.Gene
     text, length = example.source.text, recipe.data.glimpse_tokens
     start = int(rng.integers(max(codec.count(text) - length, 0) + 1))
     source = Source(codec.excerpt(text, length, start), example.source.frames)
+    return _subject_of(example, source)
+
+
+def _outline(example: Example, rng: np.random.Generator) -> Example:
+    """The subject from the steps or the summary, or any short text would be taken for a glimpse."""
+    steps = split_steps(example.targets.get("steps", ""))
+    text = ". ".join(steps) + "." if steps and rng.random() < 2 / 3 else example.targets["summary"]
+    return _subject_of(example, Source(text))
+
+
+def _subject_of(example: Example, source: Source) -> Example:
     opening = " ".join(example.targets["summary"].split()[:_OPENING_WORDS]) + UNFINISHED
     return Example(example.id, source, {"title": example.targets["title"], "summary": opening})
 
