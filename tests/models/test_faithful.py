@@ -63,6 +63,42 @@ def test_another_verb_does_not_get_round_a_warning():
     assert not evidence.contradicts("Find the pink part")
 
 
+@pytest.mark.parametrize(
+    ("said", "contradicts"),
+    [
+        ("We were careful that we didn't bury the roots.", True),
+        ("You wouldn't want to bury the roots.", True),
+        ("If you don't bury the roots, they dry out.", False),
+        ("We didn't bury the roots last time. Today we bury the roots.", False),
+    ],
+)
+def test_a_warning_need_not_be_an_order(said, contradicts):
+    evidence = Evidence(f"Here is the plant. {said}")
+    assert evidence.contradicts("Plant it by burying the roots") == contradicts
+
+
+@pytest.mark.parametrize(
+    ("said", "contradicts"),
+    [("1/4", True), ("1 1/4", False), ("1¼", False), ("one in a quarter", False)],
+)
+def test_a_mixed_number_is_one_amount(said, contradicts):
+    evidence = Evidence(f"Add 1 egg, and then {said} cups of milk.")
+    assert evidence.contradicts("Add 1 1/4 cups of milk") == contradicts
+
+
+def test_an_ending_that_nobody_told_is_cut_off():
+    evidence = Evidence("Mince the garlic and the onion, and mix them with the shrimp.")
+    told = "Mince the garlic and onion and mix them with shrimp"
+    assert summary_of([f"{told}, then fry them in oil."], evidence) == f"{told}."
+    assert summary_of([f"{told}, then serve."], evidence) == f"{told}, then serve."
+
+
+def test_half_of_a_dishs_name_is_no_subject():
+    evidence = Evidence("The egg is fried in the wok.")
+    written = "Make fried rice by frying the egg in a wok."
+    assert summary_of([written], evidence) == "Make it by frying the egg in a wok."
+
+
 def test_a_sound_candidate_wins_and_a_fault_is_cut_off():
     sound, wrong = "Cool the burn with water.", "Cool the burn with ice."
     assert summary_of([wrong, sound], BURN) == sound

@@ -20,6 +20,7 @@ cost = Grounding(LESSON).cost
         ("Stay for 24 seconds", "Stay for 3 seconds"),
         ("Stay for twenty-four seconds", "Stay for 20 seconds"),
         ("Don't lock the knees", "Lock the knees"),
+        ("Lengthen the spine", "Lengthen the spine of the spine"),
         ("Use a soft mat", "Use a soft towel"),
         ("Spread the toes; Fold forward", "Spread the toes forward"),
     ],

@@ -23,7 +23,9 @@ _BROKEN_OFF = re.compile(r"\b(?:a|an|the|and|or|but|of|your|until|then)$|[,(:-]$
 _OPENER = re.compile(r"^(?:(?:and|so|now(?! that)|then|okay|ok|well|next|but),? )+", re.IGNORECASE)
 # It sets the scene, as "After a burn" does, and cannot stand alone.
 _PREAMBLE = re.compile(r"(?:If|When|After|Before|To|For|Once) [^,]*$")
-_MOST_TITLE_WORDS = 10
+_MOST_TITLE_WORDS, _FEWEST_WORDS = 10, 8
+# What is left of "bangers and mash" or "fried rice" once a word is gone.
+_LOOSE_ENDS = re.compile(r"^(?:and|with|of) |(?:(?:^| )(?:and|with|of|\w{2,}[^e\W]ed))+$")
 
 
 def summary_of(candidates: Sequence[str], evidence: Evidence) -> str:
@@ -74,23 +76,37 @@ def _with_heard_subject(sentence: str, evidence: Evidence) -> str:
     if not (found := re.match(r"Make ([\w' -]{1,40}?)(?= by )", sentence)):
         return sentence
     heard = " ".join(word for word in found[1].split() if not evidence.unheard(word))
-    heard = re.sub(r"^(?:and|with|of) | (?:and|with|of)$", "", heard)
+    if heard != found[1]:
+        heard = _LOOSE_ENDS.sub("", heard)
     return f"Make {heard if terms(heard) else 'it'}{sentence[found.end() :]}"
 
 
 def _sound_start(sentence: str, evidence: Evidence) -> str:
     """The sentence, or as many of its clauses as come before the fault."""
     while evidence.contradicts(sentence):
-        start = sentence.rpartition(", ")[0]
-        if len(start.split()) < 8 or _PREAMBLE.match(start):
+        if not (sentence := _without_last_clause(sentence)):
             return ""
-        sentence = f"{start}."
+    while _is_invented(sentence.rpartition(", ")[2], evidence) and (
+        start := _without_last_clause(sentence)
+    ):
+        sentence = start
     if not _is_made_up(sentence, evidence):
         return sentence
     # Pictures can give the subject of a video whose method nobody tells.
     task = sentence.partition(" by ")[0]
     subject = task.partition(" ")[2]
     return f"{task.rstrip('.')}." if terms(subject) and not evidence.unheard(subject) else ""
+
+
+def _without_last_clause(sentence: str) -> str:
+    """Empty if what is left could not stand alone."""
+    start = sentence.rpartition(", ")[0]
+    return "" if len(start.split()) < _FEWEST_WORDS or _PREAMBLE.match(start) else f"{start}."
+
+
+def _is_invented(clause: str, evidence: Evidence) -> bool:
+    """One word of its own may be a paraphrase."""
+    return len(evidence.unheard(clause)) > 1 and _is_made_up(clause, evidence)
 
 
 def _is_made_up(text: str, evidence: Evidence) -> bool:

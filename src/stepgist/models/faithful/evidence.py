@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from stepgist.models.faithful import numbers
@@ -37,6 +38,13 @@ _WARNING = re.compile(
     rf"(?P<order>{_FORBIDS}{_IDIOM} \w.*)",
     re.I,
 )
+# What is not done, said in any other way: "we made sure that we didn't cover it".
+_NOT_DONE = re.compile(
+    rf"\b(?:(?:do|does|did|would|should|must|can|ca|wo|will)(?: ?not|n't)|never|not to){_IDIOM} "
+    r"(?:want to |wanna )?(?P<action>.*)",
+    re.I,
+)
+_SUPPOSING = re.compile(r"\b(?:if|unless|when|until|why|whether)\b", re.I)
 _INSTEAD = re.compile(r"\b(?:instead of|rather than|without) (.*)", re.I)
 _KEEPING_OFF = re.compile(
     r"\b(?:keep\w* .*(?:away|off|from|out of)|prevent\w*|stop\w*|skip\w*)\b", re.I
@@ -97,6 +105,15 @@ def warning(clause: str) -> str | None:
     return re.sub(r"^(?:should|must) |(?<=^do not )want to |(?<=^never )want to ", "", order)
 
 
+def _not_done(clause: str) -> set[tuple[str, str]]:
+    """The verb of what a clause says is not done, paired with each term that closely follows it."""
+    found = _NOT_DONE.search(clause)
+    if not found or _SUPPOSING.search(clause[: found.start()]):
+        return set()
+    action = terms(found["action"])[:_ACTION_TERMS]
+    return {(action[0], term) for term in action[1:]}
+
+
 class Evidence:
     """`shown` are texts from the picture. They vouch for words and numbers, and are not quoted."""
 
@@ -106,6 +123,7 @@ class Evidence:
         self.terms, self._numbers = frozenset(terms(text)), numbers.given(text)
         self._measures, self._letters = numbers.measures(text), re.sub(r"\W", "", text.lower())
         self._actions = [forbidden(own.text) for own in clauses(text) if warning(own.text)]
+        self._not_done = {pair for own in self.clauses for pair in _not_done(own.text)}
 
     def unheard(self, text: str) -> set[str]:
         """Its terms that are not in the transcript, even as words run together."""
@@ -139,7 +157,7 @@ class Evidence:
             if NEGATION.search(clause.text):
                 break
             is_order = not (_CONDITION.match(clause.text) or _KEEPING_OFF.search(clause.text))
-            if is_order and self._is_only_forbidden(clause):
+            if is_order and (self._is_only_forbidden(clause) or self._is_only_not_done(clause)):
                 return True
         return False
 
@@ -158,6 +176,10 @@ class Evidence:
             if is_named and not any(claim <= own.affirmed for own in self.clauses):
                 return True
         return False
+
+    def _is_only_not_done(self, clause: Clause) -> bool:
+        pairs = self._not_done.intersection(pairwise(terms(clause.text)))
+        return any(not any(own.affirmed.issuperset(p) for own in self.clauses) for p in pairs)
 
     def closest(self, text: str) -> tuple[int, int]:
         """The sentence that shares the most terms with it, and how many."""

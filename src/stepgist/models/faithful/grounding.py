@@ -103,6 +103,9 @@ class Grounding:
 
 
 def _leap(last: _Place | None, place: _Place, after_joint: bool) -> float:
+    # The speaker said it once, so twice is a stutter: "the tips of the tips".
+    if last == place:
+        return _LEAP
     if last is None or -_BEHIND <= place.order - last.order <= _AHEAD:
         return 0
     if after_joint:

@@ -41,8 +41,11 @@ def _value(token: str) -> Fraction | None:
 
 def stated(text: str) -> set[Fraction]:
     """The numbers that a text commits to. "One" is mostly a pronoun."""
-    values = (_value(token) for token in _tokens(text) if token != "one")
-    return {value for value in values if value is not None}
+    values = [None if token == "one" else _value(token) for token in _tokens(text)]
+    mixed = {
+        whole + part for whole, part in pairwise(values) if whole and part and part < 1 <= whole
+    }
+    return {value for value in values if value is not None} | mixed
 
 
 def given(text: str) -> set[Fraction]:
@@ -64,7 +67,8 @@ def given(text: str) -> set[Fraction]:
         elif part:
             share = Fraction(1, part)
             readings = {share, *(r * share for r in readings), *(r + share for r in readings)}
-        elif token not in ("and", "a", "point"):
+        # Captions often have "three in a half".
+        elif token not in ("and", "in", "a", "point"):
             readings = set()
         found |= readings
     return found
