@@ -90,7 +90,8 @@ SCENES = [
     (
         "How to repot a houseplant",
         crowded,
-        "Hi everyone. Today I'm going to show you how to repot a house plant. You'll know it's "
+        # Without the hyphen, the voice says "ruh-pot".
+        "Hi everyone. Today I'm going to show you how to re-pot a house plant. You'll know it's "
         "time when roots start growing out of the bottom.",
     ),
     (
