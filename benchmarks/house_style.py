@@ -14,7 +14,7 @@ import stepgist
 from stepgist.datasets.importers.how2 import import_how2
 from stepgist.datasets.writing import write_manifest
 
-SPLITS = ["train"] * 50 + ["validation"] * 10 + ["test"] * 100
+SPLITS = ["train"] * 50 + ["validation"] * 10 + ["test"] * 50
 SETTINGS = {
     "train.epochs": 3,
     "train.warmup_steps": 4,

@@ -41,6 +41,7 @@ _READY = Recipe().with_changes(
         "data.imagined_cues": 0.6,
         "data.glimpses": 2,
         "data.glimpse_tokens": 64,
+        "data.outlines": 2,
         "data.max_tokens": 448,
         "data.max_steps": 6,
         "train.epochs": 1,
