@@ -3,7 +3,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
+import transformers
 from builders import write_video
+from faster_whisper.audio import decode_audio, pad_or_trim
 
 from stepgist import UsageError
 from stepgist.media.container import probe
@@ -11,7 +14,7 @@ from stepgist.metrics.rouge import rouge
 from stepgist.perception import speech
 from stepgist.perception.segmenting import without_loops
 from stepgist.perception.speech import Recognizer
-from stepgist.perception.whisper import Batches
+from stepgist.perception.whisper import Batches, CpuWhisper
 from stepgist.storage import Cache
 
 EXAMPLE = Path(__file__).parents[2] / "examples/repot-a-houseplant.mp4"
@@ -57,6 +60,31 @@ def test_a_window_that_greedy_search_ends_early_is_heard_again(
 
     monkeypatch.setattr(Batches, "generate_segment_batched", hasty)
     assert "roots" in recognizer.transcribe(probe(EXAMPLE)).text
+
+
+@pytest.mark.real_weights
+def test_the_encoder_graph_matches_float32(recognizer):
+    whisper, sound = recognizer._whisper, decode_audio(str(EXAMPLE))
+    windows = np.stack(
+        [pad_or_trim(whisper.feature_extractor(s)) for s in np.array_split(sound, 2)]
+    )
+    stock = transformers.WhisperModel.from_pretrained(recognizer._snapshot.folder).encoder
+    exact = stock(torch.tensor(windows)).last_hidden_state
+    cosines = torch.cosine_similarity(exact, torch.tensor(np.array(whisper.encode(windows))), 2)
+    assert cosines.mean(1).min() > 0.99
+
+
+@pytest.mark.real_weights
+def test_words_get_the_times_that_a_whole_batch_gives(recognizer, monkeypatch):
+    def times():
+        batches = Batches(recognizer._whisper)
+        windows, _ = batches.transcribe(str(EXAMPLE), "en", beam_size=1, word_timestamps=True)
+        return [word.start for window in windows for word in window.words]
+
+    apart = times()
+    monkeypatch.delattr(CpuWhisper, "find_alignment")
+    assert max(apart) > 30
+    assert np.mean(np.isclose(apart, times(), atol=0.1)) > 0.95
 
 
 @pytest.mark.real_weights

@@ -1,6 +1,7 @@
 """Runs the graphs that `exporting` wrote."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ class Graph:
     def __init__(self, path: Path, threads: int | None = None) -> None:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
+        _set_up_runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or cpu_threads()
         options.log_severity_level = 3
@@ -20,6 +21,7 @@ class Graph:
         options.enable_mem_pattern = False
         # Idle threads would take cores from the stage that runs meanwhile.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.use_env_allocators", "1")
         # An addition and a norm take several times as long when they are fused.
         self._session = onnxruntime.InferenceSession(
             path, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
@@ -30,3 +32,14 @@ class Graph:
         """Inputs that the graph does not read are passed over."""
         outputs: list[np.ndarray] = self._session.run(None, {n: inputs[n] for n in self._names})
         return outputs
+
+
+@cache
+def _set_up_runtime() -> None:
+    """All graphs share one arena, so that each stage reuses the memory of the one before."""
+    import onnxruntime as runtime
+
+    runtime.disable_telemetry_events()
+    arena = runtime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = runtime.OrtMemoryInfo("Cpu", arena, 0, runtime.OrtMemType.DEFAULT)
+    runtime.create_and_register_allocator(memory, None)

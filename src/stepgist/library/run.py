@@ -23,7 +23,7 @@ from stepgist.summarizing.inputs import Input
 
 _log = logging.getLogger("stepgist")
 # Raise this when the same input, model and settings would give another result.
-_VERSION = 2
+_VERSION = 3
 _SECONDS_BETWEEN_INDEXES = 60
 _VIDEOS_ON_A_GPU = 4
 

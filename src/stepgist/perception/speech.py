@@ -6,21 +6,20 @@ import logging
 import math
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from faster_whisper import WhisperModel
 from faster_whisper.vad import get_speech_timestamps
 
 from stepgist.background import ahead, loaded_once
-from stepgist.devices import cpu_threads
-from stepgist.errors import ModelError, UsageError
-from stepgist.hub import Snapshot, locate, quiet_loading
+from stepgist.errors import UsageError
+from stepgist.hub import Snapshot, locate
 from stepgist.media.audio import SAMPLE_RATE, audio_stretches
 from stepgist.media.container import Media
 from stepgist.perception.segmenting import window_segments
-from stepgist.perception.whisper import Batches, Whisper
+from stepgist.perception.whisper import Batches, CpuWhisper
 from stepgist.progress import meter
 from stepgist.records import Segment, Transcript
 from stepgist.storage import Cache, content_hash, fingerprint, prepared
@@ -28,9 +27,11 @@ from stepgist.storage import Cache, content_hash, fingerprint, prepared
 _log = logging.getLogger("stepgist")
 
 # Raise this when the same input and settings would give another transcript.
-_VERSION = 3
+_VERSION = 4
+# Raise this when the same model would give another graph.
+_GRAPH_VERSION, _ENCODER = 1, "encoder.onnx"
 # Windows are decoded together while their keys and values fit in this many bytes.
-_BATCH_BYTES, _BATCH_SIZES = 600e6, (4, 16)
+_BATCH_BYTES, _BATCH_SIZES = 300e6, (4, 16)
 # Only this much sound is in memory at a time.
 _STRETCH_SECONDS = 450
 _WINDOW_SECONDS, _SURE = 30, 0.8
@@ -48,13 +49,9 @@ class Recognizer:
     @loaded_once
     def _whisper(self) -> Any:
         kind, _, index = _usable_device(self._device).partition(":")
-        return Whisper(
-            str(_converted(self._snapshot)),
-            device=kind,
-            device_index=int(index or 0),
-            compute_type="int8" if kind == "cpu" else "auto",
-            cpu_threads=cpu_threads(),
-        )
+        if kind == "cpu":
+            return CpuWhisper(_converted(self._snapshot), _encoder_graph(self._snapshot))
+        return WhisperModel(str(_converted(self._snapshot)), kind, int(index or 0), "auto")
 
     @loaded_once
     def _batch_size(self) -> int:
@@ -64,8 +61,11 @@ class Recognizer:
         return int(np.clip(fitting, *_BATCH_SIZES))
 
     def prepare(self) -> Path:
-        """Download and convert the model, without loading it."""
-        return _converted(self._snapshot)
+        """Download and convert the model, without loading it. Gives CTranslate2's folder."""
+        folder = _converted(self._snapshot)
+        if _usable_device(self._device) == "cpu":
+            _encoder_graph(self._snapshot)
+        return folder
 
     def transcribe(
         self,
@@ -168,22 +168,19 @@ def _usable_device(device: str) -> str:
 
 
 def _converted(snapshot: Snapshot) -> Path:
-    """The model in CTranslate2's int8 format, converted once into the cache."""
-    return prepared(
-        f"speech-models/{snapshot.revision}", snapshot.name, partial(_convert, snapshot)
-    )
+    def fill(folder: Path) -> None:
+        from stepgist.perception.whisper_preparing import convert
+
+        convert(snapshot, folder)
+
+    return prepared(f"speech-models/{snapshot.revision}", snapshot.name, fill)
 
 
-def _convert(snapshot: Snapshot, folder: Path) -> None:
-    from ctranslate2.converters import TransformersConverter
-    from transformers import AutoConfig, WhisperFeatureExtractor
+def _encoder_graph(snapshot: Snapshot) -> Path:
+    def fill(folder: Path) -> None:
+        from stepgist.perception.whisper_preparing import export_encoder
 
-    config = AutoConfig.from_pretrained(snapshot.folder, trust_remote_code=False)
-    if config.model_type != "whisper":
-        raise ModelError(
-            f"{snapshot.name}: is no Whisper model. Name one like openai/whisper-small."
-        )
-    with quiet_loading():
-        converter = TransformersConverter(str(snapshot.folder), copy_files=["tokenizer.json"])
-        converter.convert(str(folder), quantization="int8", force=True)
-        WhisperFeatureExtractor(feature_size=config.num_mel_bins).save_pretrained(folder)
+        export_encoder(snapshot, folder / _ENCODER)
+
+    key = fingerprint("speech", _GRAPH_VERSION, snapshot.revision)
+    return prepared(f"graphs/{key}", f"the encoder of {snapshot.name}", fill) / _ENCODER

@@ -2,24 +2,45 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ctranslate2 import StorageView
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 
+from stepgist.devices import cpu_threads
+from stepgist.graphs.running import Graph
+
 # A window holds only sound with a voice, so a longer stretch without words was skipped.
 _LONGEST_GAP_SECONDS = 4
 _CAREFUL_BEAMS = 5
 
 
-class Whisper(WhisperModel):  # type: ignore[misc]
+class CpuWhisper(WhisperModel):  # type: ignore[misc]
+    """Encodes through the quick engine. Only decoding gains from a batch of windows."""
+
+    def __init__(self, folder: Path, encoder: Path) -> None:
+        super().__init__(str(folder), "cpu", compute_type="int8", cpu_threads=cpu_threads())
+        self._encoder = Graph(encoder)
+
     def encode(self, features: np.ndarray) -> Any:
-        """On a CPU a batch of windows is slower than one at a time, and takes far more memory."""
-        encode = super().encode
-        if self.model.device != "cpu" or features.ndim == 2:
-            return encode(features)
-        return StorageView.from_array(np.concatenate([np.array(encode(w)) for w in features]))
+        windows = features.reshape(-1, 1, *features.shape[-2:])
+        states = [self._encoder({"window": window})[0] for window in windows]
+        return StorageView.from_array(np.concatenate(states))
+
+    def find_alignment(
+        self, tokenizer: Any, tokens: list[list[int]], encoded: Any, lengths: list[int]
+    ) -> list[Any]:
+        """A window at a time, as each holds a score for every word of the vocabulary and token."""
+        align, states = (
+            super().find_alignment,
+            map(StorageView.from_array, np.array(encoded)[:, None]),
+        )
+        return [
+            align(tokenizer, [own], state, [length])[0]
+            for own, state, length in zip(tokens, states, lengths, strict=True)
+        ]
 
 
 class Batches(BatchedInferencePipeline):  # type: ignore[misc]

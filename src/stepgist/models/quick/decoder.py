@@ -99,9 +99,9 @@ class _Memory:
 
     def keep(self, rows: list[int]) -> None:
         self._mask = self._mask[rows]
-        self._keys, self._values = self._keys.take(rows, 1), self._values.take(rows, 1)
-        self._source_keys = self._source_keys.take(rows, 1)
-        self._source_values = self._source_values.take(rows, 1)
+        self._keys, self._values = _kept(self._keys, rows), _kept(self._values, rows)
+        self._source_keys = _kept(self._source_keys, rows)
+        self._source_values = _kept(self._source_values, rows)
 
     def free_slots(self, readings: Sequence[Sequence[_Reading]]) -> list[list[int]]:
         """For each source, a slot for each unread token, which no live beam looks back on."""
@@ -129,3 +129,10 @@ class _Memory:
         }
         layers = {f"{name}_{n}": own for name, all in named.items() for n, own in enumerate(all)}
         return layers | {"source_mask": self._mask}
+
+
+def _kept(layers: np.ndarray, rows: list[int]) -> np.ndarray:
+    """Moves the rows up in place, since a copy would be the process's peak of memory."""
+    for layer in layers:
+        layer[: len(rows)] = layer[rows]
+    return layers[:, : len(rows)]
