@@ -4,6 +4,7 @@
 
 The plain loop is transformers' BART with PEFT's LoRA in float32, on shuffled batches, with a
 record's title, summary and steps as one text. It has the same adapters, and is spared the fusion.
+Both read the same texts: as in the recipe's first stage, there are no outlines or made-up cues.
 """
 
 import sys
@@ -60,7 +61,8 @@ def plain(recipe, examples, adapted):
 
 def main():
     data, count = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 32
-    recipe = open_folder("ready").recipe.with_changes({"train.epochs": EPOCHS})
+    changes = {"train.epochs": EPOCHS, "data.outlines": 0, "data.imagined_cues": 0}
+    recipe = open_folder("ready").recipe.with_changes(changes)
     records = read_manifests([data / "howto/train.jsonl"])[: 2 * count]
     model = Model(recipe)
     loaded = load_examples(records, recipe, Perceiver(recipe.frames))
