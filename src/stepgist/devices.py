@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import sys
 
 import psutil
 
@@ -58,6 +59,12 @@ def cpu_threads() -> int:
     cores = psutil.cpu_count(logical=False) or 1
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else cores
     return int(min(cores, allowed, _MOST_THREADS))
+
+
+def return_free_memory() -> None:
+    """glibc keeps what a thread has freed for that thread, so the stages' peaks would add up."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def has_bfloat16(device: str) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from stepgist.background import ahead
+from stepgist.devices import return_free_memory
 from stepgist.media.container import Media
 from stepgist.media.frames import read_picture
 from stepgist.perception.encoders.base import FrameEncoder
@@ -42,6 +43,7 @@ class Features:
             return (picture for _, picture in zip(track(times, "Looking"), pictures, strict=True))
 
         rows = self._cached("video", content, inputs)
+        return_free_memory()
         return Frames(rows, np.array(times).clip(min=0))
 
     def of_pictures(self, paths: Sequence[Path]) -> np.ndarray | Deferred:

@@ -9,7 +9,7 @@ import numpy as np
 from ctranslate2 import StorageView
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 
-from stepgist.devices import cpu_threads
+from stepgist.devices import cpu_threads, return_free_memory
 from stepgist.graphs.running import Graph
 
 # A window holds only sound with a voice, so a longer stretch without words was skipped.
@@ -57,6 +57,7 @@ class Batches(BatchedInferencePipeline):  # type: ignore[misc]
                 careful = replace(options, beam_size=_CAREFUL_BEAMS)
                 [heard[row]] = super().forward(features[[row]], tokenizer, [window], careful)
         self.last_speech_timestamp = last
+        return_free_memory()
         return heard
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from stepgist.devices import return_free_memory
 from stepgist.graphs.running import Graph
 from stepgist.models.codec import Codec, Source
 from stepgist.models.decoding import SearchRules
@@ -55,6 +56,7 @@ class QuickModel(Writer):
         outputs = (self._encoder(codec.source_arrays([source])) for source in sources)
         encoded = [Encoded(keys[:, 0], values[:, 0]) for keys, values in outputs]
         decode(self._decoder, encoded, [list(own.values()) for own in searches])
+        return_free_memory()
         return [{target: own[target].results for target in rules} for own in searches]
 
     def _begin(self, source: Source, target: Target, rules: SearchRules) -> BeamSearch:
