@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from ctranslate2 import StorageView
 from faster_whisper import BatchedInferencePipeline, WhisperModel
+from faster_whisper.vad import VadOptions
 
 from stepgist.devices import cpu_threads, return_free_memory
 from stepgist.graphs.running import Graph
@@ -15,6 +16,7 @@ from stepgist.graphs.running import Graph
 # A window holds only sound with a voice, so a longer stretch without words was skipped.
 _LONGEST_GAP_SECONDS = 4
 _CAREFUL_BEAMS = 5
+_LEAD_IN_SECONDS, _WORD_SECONDS = VadOptions.speech_pad_ms / 1000, 0.3
 
 
 class CpuWhisper(WhisperModel):  # type: ignore[misc]
@@ -33,10 +35,8 @@ class CpuWhisper(WhisperModel):  # type: ignore[misc]
         self, tokenizer: Any, tokens: list[list[int]], encoded: Any, lengths: list[int]
     ) -> list[Any]:
         """A window at a time, as each holds a score for every word of the vocabulary and token."""
-        align, states = (
-            super().find_alignment,
-            map(StorageView.from_array, np.array(encoded)[:, None]),
-        )
+        align = super().find_alignment
+        states = map(StorageView.from_array, np.array(encoded)[:, None])
         return [
             align(tokenizer, [own], state, [length])[0]
             for own, state, length in zip(tokens, states, lengths, strict=True)
@@ -56,9 +56,17 @@ class Batches(BatchedInferencePipeline):  # type: ignore[misc]
                 self.last_speech_timestamp = window["offset"]
                 careful = replace(options, beam_size=_CAREFUL_BEAMS)
                 [heard[row]] = super().forward(features[[row]], tokenizer, [window], careful)
+            _skip_lead_in(heard[row], window)
         self.last_speech_timestamp = last
         return_free_memory()
         return heard
+
+
+def _skip_lead_in(segments: list[dict[str, Any]], window: dict[str, float]) -> None:
+    """A window opens a little before the voice, and Whisper counts that to the first word."""
+    if first := next((word for segment in segments for word in segment["words"]), None):
+        voice = min(window["offset"] + _LEAD_IN_SECONDS, first["end"] - _WORD_SECONDS)
+        first["start"] = max(first["start"], voice)
 
 
 def _longest_gap(segments: list[dict[str, Any]], window: dict[str, float]) -> float:

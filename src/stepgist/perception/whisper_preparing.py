@@ -1,4 +1,4 @@
-"""Turns a Whisper model into the files that `Whisper` runs."""
+"""Turns a Whisper model into the files that `Recognizer` runs."""
 
 from pathlib import Path
 from typing import Any
