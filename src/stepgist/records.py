@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 Origin = Literal["file", "sidecar", "embedded", "speech", "none"]
+Kind = Literal["step", "warning", "point"]
 _LOOP = 6
 
 
@@ -51,6 +52,9 @@ class Transcript(_Value):
 
 
 class Step(_Value):
+    """One note: a step to do, a warning, or a point that is explained."""
+
+    kind: Kind = "step"
     start: float | None = None
     end: float | None = None
     text: str
@@ -64,6 +68,13 @@ class Chapter(_Value):
     end: float
     title: str | None
     summary: str | None
+
+
+class ChapterMark(_Value):
+    """Where the video's author starts a chapter."""
+
+    start: FiniteFloat
+    title: str | None = None
 
 
 class ModelInfo(_Value):
@@ -83,6 +94,7 @@ class Summary(_Value):
     duration: float | None = None
     title: str | None = None
     summary: str | None = None
+    needs: list[str] = []
     thumbnail: str | None = None
     steps: list[Step] = []
     chapters: list[Chapter] = []
