@@ -134,3 +134,11 @@ class Frames:
     def take(self, rows: "np.ndarray") -> "Frames":
         times = None if self.times is None else self.times[rows]
         return Frames(self.features[rows], times, self.cards)
+
+    def between(self, start: float, end: float) -> "Frames | None":
+        """What is shown in those seconds, which is unknown for frames without times."""
+        if self.times is None:
+            return None
+        rows = (start <= self.times) & (self.times < end)
+        cards = tuple(card for card in self.cards if start <= card.start < end)
+        return Frames(self.features[rows], self.times[rows], cards) or None

@@ -57,6 +57,15 @@ class LoraSettings(_Section):
     encoder: Literal["all", "above-fusion", "none"] | PositiveInt = "all"
 
 
+class PointerSettings(_Section):
+    backbone: str | None = None
+    revision: str | None = None
+    rank: PositiveInt = 32
+    epochs: PositiveInt = 2
+    batch_size: PositiveInt = 4
+    lr: PositiveFloat = 1e-3
+
+
 class ScratchSettings(_Section):
     network: Literal["s2s", "pg", "rnn", "transformer"] | None = None
     vision: Literal["none", "ha", "mffg", "sffg"] = "none"
@@ -135,7 +144,6 @@ class DecodingSettings(_Section):
     steps_no_repeat_ngram: NonNegativeInt = 4
     max_sentences: PositiveInt | None = None
     faithful: bool = False
-    steps_grounding: NonNegativeFloat = 0
     batch_size: PositiveInt = 8
 
 
@@ -181,6 +189,7 @@ class Recipe(_Section):
 
     backbone: BackboneSettings = BackboneSettings()
     lora: LoraSettings = LoraSettings()
+    pointer: PointerSettings = PointerSettings()
     scratch: ScratchSettings = ScratchSettings()
     frames: FrameSettings = FrameSettings()
     temporal: TemporalSettings = TemporalSettings()
@@ -204,6 +213,10 @@ class Recipe(_Section):
     def has_vision(self) -> bool:
         return self.scratch.vision != "none" if self.scratch.network else bool(self.fusion.layers)
 
+    @property
+    def has_pointer(self) -> bool:
+        return self.pointer.backbone is not None
+
     def without_vision(self) -> Self:
         return self.with_changes(
             {"scratch.vision": "none"} if self.scratch.network else {"fusion.layers": []}
@@ -212,6 +225,7 @@ class Recipe(_Section):
     def in_use(self, *, defaults: bool = True) -> dict[str, dict[str, Any]]:
         """The sections that this kind of network reads, without their unset keys."""
         unused = _PRETRAINED_SECTIONS if self.scratch.network else {"scratch"}
+        unused = unused if self.has_pointer else unused | {"pointer"}
         return self.model_dump(
             mode="json", exclude=unused, exclude_none=True, exclude_defaults=not defaults
         )
@@ -230,6 +244,8 @@ class Recipe(_Section):
         # What was recorded about one pretrained model says nothing of another.
         if changes.get("backbone.name", self.backbone.name) != self.backbone.name:
             values["backbone"].update(revision=None)
+        if changes.get("pointer.backbone", self.pointer.backbone) != self.pointer.backbone:
+            values["pointer"].update(revision=None)
         if changes.get("frames.encoder", self.frames.encoder) != self.frames.encoder:
             values["frames"].update(revision=None, width=None)
         for key, value in changes.items():

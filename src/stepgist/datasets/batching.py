@@ -1,8 +1,9 @@
 """Plans each epoch's batches from the seed alone, so that a resumed run sees the same ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from stepgist.models.codec import UNFINISHED, Codec, Source, split_steps
 from stepgist.records import Deferred, Frames
 from stepgist.settings import Recipe
 
+T = TypeVar("T")
 Batch = list[Example]
 
 # Sorting within pools of this many batches saves most padding and keeps batches varied.
@@ -29,7 +31,7 @@ def plan_epoch(
     whole = [_varied(example, examples, donors, recipe, codec, rng) for example in examples]
     brief: list[Example] = []
     for example, shown in zip(examples, whole, strict=True):
-        if "title" not in example.targets:
+        if not {"title", "summary"} <= example.targets.keys():
             continue
         if not example.source.frames:
             outlines = (_outline(example, rng) for _ in range(recipe.data.outlines))
@@ -39,9 +41,10 @@ def plan_epoch(
             brief += [_glimpse(example, recipe, codec, rng) for _ in range(recipe.data.glimpses)]
     if recipe.frames.positions == "time":
         whole, brief = ([_jittered(e, rng) for e in part] for part in (whole, brief))
-    size, sort = recipe.train.batch_size, recipe.train.sort_by_length
+    size, cost = recipe.train.batch_size, _cost if recipe.train.sort_by_length else None
     # A brief example has few labels, so it takes more of them to make a steady gradient.
-    batches = _batches(whole, size, sort, rng) + _batches(brief, 3 * size, sort, rng)
+    batches = shuffled_batches(whole, size, cost, rng)
+    batches += shuffled_batches(brief, 3 * size, cost, rng)
     batches = [batches[row] for row in rng.permutation(len(batches))]
     group = recipe.train.accumulation
     return [batches[start : start + group] for start in range(0, len(batches), group)]
@@ -61,7 +64,7 @@ def select_for_training(examples: Sequence[Example], recipe: Recipe, codec: Code
                 continue
             source = replace(source, text=codec.excerpt(source.text, data.max_tokens))
             targets.pop("steps", None)
-        selected.append(Example(example.id, source, targets))
+        selected.append(replace(example, source=source, targets=targets))
     return selected
 
 
@@ -133,14 +136,15 @@ def _subject_of(example: Example, source: Source) -> Example:
     return Example(example.id, source, {"title": example.targets["title"], "summary": opening})
 
 
-def _batches(
-    examples: list[Example], size: int, sort: bool, rng: np.random.Generator
-) -> list[Batch]:
-    order = [examples[row] for row in rng.permutation(len(examples))]
-    if sort:
+def shuffled_batches(
+    items: Sequence[T], size: int, cost: Callable[[T], Any] | None, rng: np.random.Generator
+) -> list[list[T]]:
+    """With a `cost`, each batch holds items that cost about the same."""
+    order = [items[row] for row in rng.permutation(len(items))]
+    if cost:
         pool = size * _POOL_BATCHES
         for start in range(0, len(order), pool):
-            order[start : start + pool] = sorted(order[start : start + pool], key=_cost)
+            order[start : start + pool] = sorted(order[start : start + pool], key=cost)
     return [order[start : start + size] for start in range(0, len(order), size)]
 
 

@@ -2,23 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from stepgist.errors import InputError
 from stepgist.models.codec import Source
-from stepgist.records import Frames
+from stepgist.records import Frames, Kind
 from stepgist.settings import Target
 
 FrameChoice = Literal["true", "swapped", "none"]
 
 
+class Citation(NamedTuple):
+    """A reference note, and the places of the transcript's words that support it."""
+
+    kind: Kind
+    text: str
+    words: range
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
+    """`notes` is None where nobody labelled any, and empty where nothing is worth noting."""
+
     id: str
     source: Source
     targets: dict[Target, str]
+    notes: Sequence[Citation] | None = None
+    needs: Sequence[str] = ()
 
     def with_frames(self, frames: Frames | None) -> "Example":
         return replace(self, source=replace(self.source, frames=frames))

@@ -1,12 +1,14 @@
 """Gathers each record's words and frame features."""
 
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from stepgist.background import meanwhile
-from stepgist.datasets.examples import Example
+from stepgist.datasets.examples import Citation, Example
 from stepgist.datasets.feature_files import frames_from_file
 from stepgist.datasets.manifest import Record, check_files
 from stepgist.errors import InputError
@@ -38,20 +40,43 @@ def load_examples(
         if sees and not record.features:
             frames = frames_of(record, media, perceiver)
         transcript = with_names_mended(transcript_of(record, media, perceiver), frames)
-        source = Source(transcript.text, frames)
+        # Spans refer to the `transcript` field, even where segments come with it.
+        text = " ".join((record.transcript or "").split()) if record.notes else transcript.text
         texts: dict[Target, str] = {
             "title": record.title,
-            "summary": record.summary,
+            "summary": reference_summary(record, recipe),
             "steps": join_steps(record.steps),
         }
         targets = {target: texts[target] for target in recipe.text.targets if texts[target]}
-        examples.append(Example(record.id, source, targets))
+        examples.append(
+            Example(record.id, Source(text, frames), targets, _citations(record), record.needs)
+        )
     return examples
 
 
-def require_summaries(records: Sequence[Record]) -> None:
+def _citations(record: Record) -> list[Citation] | None:
+    if record.notes is None:
+        return None
+    words = list(re.finditer(r"\S+", record.transcript or ""))
+    starts, ends = [word.start() for word in words], [word.end() for word in words]
+    return [
+        Citation(
+            n.kind, n.text, range(bisect_right(ends, n.span[0]), bisect_left(starts, n.span[1]))
+        )
+        for n in record.notes
+    ]
+
+
+def reference_summary(record: Record, recipe: Recipe) -> str:
+    """Beside notes, a summary needs only to name the topics, which is what an overview does."""
+    return (recipe.has_pointer and record.overview) or record.summary
+
+
+def require_summaries(records: Sequence[Record], recipe: Recipe) -> None:
+    """A model with a pointer also learns from notes alone, or from a title alone."""
     for record in records:
-        if not record.summary:
+        is_labelled = recipe.has_pointer and (record.notes is not None or record.title)
+        if not (is_labelled or reference_summary(record, recipe)):
             raise InputError(
                 f"{record.where}: has no summary. Add one, or draft it with `stepgist label`."
             )
@@ -67,7 +92,7 @@ def transcript_of(
 ) -> Transcript:
     if record.segments:
         return Transcript.from_segments("file", record.segments)
-    if record.transcript:
+    if record.transcript and record.transcript.strip():
         return Transcript(origin="file", text=" ".join(record.transcript.split()))
     if record.subtitles:
         transcript = read_transcript(record.subtitles, "file")

@@ -6,13 +6,21 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    FiniteFloat,
+    NonNegativeInt,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
 
 from stepgist import limits
 from stepgist.errors import InputError
-from stepgist.records import Segment
+from stepgist.records import Kind, Segment
 from stepgist.spreadsheets import read_table
 from stepgist.text_files import json_rows
 
@@ -24,6 +32,16 @@ _SPLIT_NAMES = {"training": "train", "testing": "test"} | dict.fromkeys(
 _TABLE_SUFFIXES = (".csv", ".tsv")
 MANIFEST_SUFFIXES = (".jsonl", ".jsonl.gz", *_TABLE_SUFFIXES)
 _CONTENT = ("video", "frames", "features", "transcript", "segments", "subtitles")
+
+
+class CitedNote(BaseModel):
+    """`span` is the range of characters in the record's `transcript` that supports the note."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Kind = "step"
+    text: str
+    span: tuple[NonNegativeInt, NonNegativeInt]
 
 
 class Record(BaseModel):
@@ -38,12 +56,16 @@ class Record(BaseModel):
     frames: list[Path] = []
     features: Path | None = None
     frame_times: list[FiniteFloat] = []
-    transcript: str | None = None
+    # Not stripped, as the notes' spans count its characters.
+    transcript: Annotated[str, StringConstraints(strip_whitespace=False)] | None = None
     segments: list[Segment] = []
     subtitles: Path | None = None
     title: str = ""
     summary: str = ""
+    overview: str = ""
     steps: list[str] = []
+    notes: list[CitedNote] | None = None
+    needs: list[str] = []
 
     @field_validator("split", mode="before")
     @classmethod
@@ -51,7 +73,7 @@ class Record(BaseModel):
         name = value.strip().lower() if isinstance(value, str) else None
         return value if name is None else _SPLIT_NAMES.get(name, name)
 
-    @field_validator("title", "summary", "steps")
+    @field_validator("title", "summary", "overview", "steps", "needs")
     @classmethod
     def _plain_spaces(cls, value: str | list[str]) -> str | list[str]:
         """A no-break space or a line break would be learned as a token of its own."""
@@ -61,7 +83,7 @@ class Record(BaseModel):
             else [" ".join(v.split()) for v in value]
         )
 
-    @field_validator("frames", "frame_times", "segments", "steps", mode="before")
+    @field_validator("frames", "frame_times", "segments", "steps", "notes", "needs", mode="before")
     @classmethod
     def _list_in_a_cell(cls, value: object) -> object:
         """A spreadsheet cell holds a list as JSON, or one item a line."""
@@ -145,6 +167,13 @@ def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
         raise limits.too_large(
             where, f"runs longer than {limits.HOURS} hours", "Give times in seconds"
         )
+    for number, note in enumerate(record.notes or [], 1):
+        start, end = note.span
+        if end > len(record.transcript or "") or not (record.transcript or "")[start:end].strip():
+            raise InputError(
+                f"{where}: note {number} cites no words of the record's `transcript`. "
+                "Give its span as the range of characters [start, end]."
+            )
     if record.frame_times != sorted(record.frame_times):
         raise InputError(f"{where}: frame_times do not rise. List the frames in order of time.")
     if record.frames and record.features:

@@ -6,10 +6,11 @@ from string import capwords
 
 import numpy as np
 
-from stepgist.models.cues import Cues, Sights
+from stepgist.models.cues import Cues, Sights, is_mostly_said
 from stepgist.models.tokenizer import Tokenizer
 from stepgist.records import Frames
 from stepgist.settings import Recipe, Target
+from stepgist.words import terms
 
 STEP_SEPARATOR = ";"
 # Ends a target that is only the opening of a text, so that no end is learned there.
@@ -21,6 +22,7 @@ _AFTER_CUES = "\nSaid:\n"
 class Source:
     """What a model reads of one video.
 
+    Where `text` is a digest, `speech` is all that was said, and only cues that fit it are given.
     Training sets `jitter`, a seed that shifts the frames, and `cues`, in place of the frames' own.
     """
 
@@ -28,6 +30,7 @@ class Source:
     frames: Frames | None = None
     jitter: int | None = None
     cues: Cues | None = None
+    speech: str | None = None
 
 
 def join_steps(steps: Sequence[str]) -> str:
@@ -57,7 +60,11 @@ class Codec:
             return Cues()
         # Capitals take twice the tokens.
         read = tuple(capwords(c.text) if c.text.isupper() else c.text for c in source.frames.cards)
-        return self.sights.seen_in(source.frames.features)._replace(read=read)
+        if source.speech is None:
+            return self.sights.seen_in(source.frames.features)._replace(read=read)
+        said = frozenset(terms(source.speech))
+        read = tuple(text for text in read if is_mostly_said(text, said))
+        return self.sights.confirmed_in(source.frames.features, said)._replace(read=read)
 
     def count(self, text: str) -> int:
         return len(self.tokenizer.encode(text))

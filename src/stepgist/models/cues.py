@@ -1,10 +1,13 @@
 """What frames show and what the screen reads, as words that go before a transcript."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+
+from stepgist.words import terms
 
 MOST_SEEN = 3
 # As the encoder's own log-odds. On cooking videos, its first name is right one time in three at
@@ -12,6 +15,10 @@ MOST_SEEN = 3
 _PLAUSIBLE, _CLEAR = -4, -1
 # Among many frames, one will look like anything. A name must fit this share of them.
 _SHARE_OF_FRAMES = 1 / 12
+# Speech suggests a name if it has this share of the name's profile. The pictures confirm it if
+# it is among so many of their likeliest names. Both were chosen on validation videos.
+_LEAST_FIT = 0.3
+_MOST_RIVALS = 5
 
 
 class Cues(NamedTuple):
@@ -34,16 +41,52 @@ class Cues(NamedTuple):
 
 @dataclass(frozen=True)
 class Sights:
-    """Names of things. A frame's features times a name's vector, plus `bias`, give its log-odds."""
+    """Names of things. A frame's features times a name's vector, plus `bias`, give its log-odds.
+
+    `profiles` has, for some names, the terms that lessons on them use, with weights that sum to 1.
+    """
 
     names: tuple[str, ...] = ()
     vectors: np.ndarray | None = None
     bias: float = 0
+    profiles: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def seen_in(self, features: np.ndarray) -> Cues:
+        """The likeliest names, by the pictures alone."""
+        return self._cues(self._ranked(features))
+
+    def confirmed_in(self, features: np.ndarray, said: Set[str]) -> Cues:
+        """The names that both the pictures and the terms of the speech point to.
+
+        Pictures alone name nothing, so those of another video cannot bring in its subject.
+        """
+        ranked = self._ranked(features)
+        heard = {name: odds for name, odds in ranked.items() if said >= set(terms(name))}
+        fits = {
+            name: sum(weight for term, weight in profile.items() if term in said)
+            for name, profile in self.profiles.items()
+        }
+        suggested = max(fits, key=fits.__getitem__, default="")
+        if fits.get(suggested, 0) >= _LEAST_FIT and suggested in list(ranked)[:_MOST_RIVALS]:
+            return self._cues(
+                {suggested: _CLEAR} | {n: o for n, o in heard.items() if n != suggested}
+            )
+        return self._cues(heard)
+
+    def _ranked(self, features: np.ndarray) -> dict[str, float]:
+        """Each name's log-odds, from the highest down."""
         if self.vectors is None:
-            return Cues()
+            return {}
         odds = np.sort(features @ self.vectors.T + self.bias, axis=0)
         odds = odds[-math.ceil(len(features) * _SHARE_OF_FRAMES)]
-        best = [row for row in np.argsort(-odds)[:MOST_SEEN] if odds[row] >= _PLAUSIBLE]
-        return Cues(tuple(self.names[row] for row in best), bool(odds.max() >= _CLEAR))
+        return {self.names[row]: float(odds[row]) for row in np.argsort(-odds)}
+
+    @staticmethod
+    def _cues(ranked: Mapping[str, float]) -> Cues:
+        best = [name for name in list(ranked)[:MOST_SEEN] if ranked[name] >= _PLAUSIBLE]
+        return Cues(tuple(best), bool(best) and ranked[best[0]] >= _CLEAR)
+
+
+def is_mostly_said(text: str, said: Set[str]) -> bool:
+    own = set(terms(text))
+    return 2 * len(own & said) > len(own)

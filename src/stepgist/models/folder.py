@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Final, Literal
 
 import numpy as np
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as save_arrays
 
@@ -15,7 +16,7 @@ from stepgist.errors import ModelError
 from stepgist.models.cues import Sights
 from stepgist.records import ModelInfo
 from stepgist.settings import Recipe
-from stepgist.storage import atomic_path, content_hash, fingerprint, write_text
+from stepgist.storage import content_hash, fingerprint, write_bytes, write_text
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -23,13 +24,25 @@ if TYPE_CHECKING:
 READY = "ready"
 CONFIG, WEIGHTS, CARD = "config.json", "weights.safetensors", "README.md"
 VOCABULARY, SIGHTS = "vocabulary.json", "sights.safetensors"
+POINTER = "pointer.safetensors"
+_FORMAT: Final = 2
 _READY_FOLDER = Path(__file__).parents[1] / "ready"
 
 
 class _Config(BaseModel):
-    format: Literal[1]
+    format: Literal[2]
     preset: str
     recipe: Recipe
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, stored: Any) -> Any:
+        """Format 1 had a setting that steered the search for steps."""
+        with suppress(TypeError, KeyError, AttributeError):
+            if stored["format"] == 1:
+                stored["format"] = _FORMAT
+                stored["recipe"]["decoding"].pop("steps_grounding", None)
+        return stored
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,7 @@ class ModelFolder:
 
     @property
     def info(self) -> ModelInfo:
-        files = [self.path / name for name in (CONFIG, WEIGHTS, VOCABULARY, SIGHTS)]
+        files = [self.path / name for name in (CONFIG, WEIGHTS, VOCABULARY, SIGHTS, POINTER)]
         revision = fingerprint([content_hash(file) for file in files if file.exists()])
         return ModelInfo(name=self.name, revision=revision[:12])
 
@@ -63,19 +76,20 @@ class ModelFolder:
         try:
             with safe_open(path, "numpy") as stored:
                 names, bias = json.loads(stored.metadata()["sights"])
+                profiles = json.loads(stored.metadata().get("profiles", "{}"))
                 vectors = stored.get_tensor("vectors").astype(np.float32) if names else None
         except (OSError, SafetensorError, KeyError, TypeError, ValueError):
             raise ModelError(f"{path}: is missing or damaged. Copy the model again.") from None
-        return Sights(tuple(names), vectors, bias)
+        return Sights(tuple(names), vectors, bias, profiles)
 
-    def read_weights(self) -> "dict[str, Tensor]":
+    def read_weights(self, name: str = WEIGHTS) -> "dict[str, Tensor]":
         from safetensors.torch import load_file
 
         try:
-            return load_file(self.path / WEIGHTS)
+            return load_file(self.path / name)
         except SafetensorError as error:
             raise ModelError(
-                f"{self.path / WEIGHTS}: is damaged ({error}). Copy or install the model again."
+                f"{self.path / name}: is damaged ({error}). Copy or install the model again."
             ) from None
 
 
@@ -95,6 +109,8 @@ def open_folder(model: str | Path) -> ModelFolder:
             f"{path / CONFIG}: cannot be read ({'.'.join(map(str, problem['loc']))}: "
             f"{problem['msg']}). Restore it, or upgrade stepgist if a newer release wrote it."
         ) from None
+    if config.recipe.has_pointer and not (path / POINTER).is_file():
+        raise ModelError(f"{path / POINTER}: is missing. Copy or install the model again.")
     return ModelFolder(str(model), path, config.preset, config.recipe)
 
 
@@ -106,23 +122,22 @@ def save_folder(
     words: Sequence[str],
     card: str,
     sights: Sights | None = None,
+    pointer: "Mapping[str, Tensor] | None" = None,
 ) -> None:
     import torch
     from safetensors.torch import save
 
     dtype = getattr(torch, recipe.train.weights_dtype)
-    with atomic_path(path / WEIGHTS) as scratch:
-        scratch.write_bytes(
-            save({name: w.to("cpu", dtype).contiguous() for name, w in weights.items()})
-        )
+    for file, own in ((POINTER, pointer), (WEIGHTS, weights)):
+        if own is not None:
+            stored = {name: weight.to("cpu", dtype).contiguous() for name, weight in own.items()}
+            write_bytes(path / file, save(stored))
     if words:
         write_text(path / VOCABULARY, json.dumps(list(words), indent=0) + "\n")
     if sights and recipe.frames.cue_tokens:
         arrays = {} if sights.vectors is None else {"vectors": sights.vectors.astype(np.float16)}
-        with atomic_path(path / SIGHTS) as scratch:
-            scratch.write_bytes(
-                save_arrays(arrays, {"sights": json.dumps([sights.names, sights.bias])})
-            )
-    config = _Config(format=1, preset=preset, recipe=recipe)
+        names, profiles = json.dumps([sights.names, sights.bias]), json.dumps(sights.profiles)
+        write_bytes(path / SIGHTS, save_arrays(arrays, {"sights": names, "profiles": profiles}))
+    config = _Config(format=_FORMAT, preset=preset, recipe=recipe)
     write_text(path / CONFIG, config.model_dump_json(indent=2) + "\n")
     write_text(path / CARD, card)

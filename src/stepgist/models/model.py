@@ -15,7 +15,6 @@ from stepgist.models.network import Network
 from stepgist.models.pretrained.network import FusedNetwork
 from stepgist.models.scratch.networks import build_scratch_network
 from stepgist.models.scratch.words import WordTokenizer
-from stepgist.models.steering import Steering
 from stepgist.models.tensors import TensorCodec
 from stepgist.models.tokenizer import SubwordTokenizer, Tokenizer
 from stepgist.models.writer import Sequences, Writer
@@ -96,11 +95,8 @@ class Model(Writer):
             search = self.network.searcher(self.codec.sources(sources))
             for target in rules:
                 prompt = self.codec.prompt(target)
-                count = rules[target].beams if self.recipe.decoding.faithful else 1
+                count = rules[target].beams
                 options = rules[target].options() | {"num_return_sequences": count}
-                if rules[target].grounding:
-                    tolls = [self.toll(source, rules[target]) for source in sources]
-                    options["logits_processor"] = [Steering(tolls, len(prompt))]
                 sequences = search(prompt, options)[:, len(prompt) :].tolist()
                 for row, own in enumerate(found):
                     own[target] = sequences[row * count : (row + 1) * count]

@@ -15,7 +15,29 @@ from stepgist.settings import Recipe
 T = TypeVar("T")
 
 
-class Network(nn.Module):
+class Trainable(nn.Module):
+    """A module of which a model folder stores only the trained part."""
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        """All that pretrained models do not supply. The tensors are not copies."""
+        return {name: p.detach() for name, p in self.named_parameters() if p.requires_grad}
+
+    def load_trained_weights(self, weights: Mapping[str, Tensor]) -> None:
+        own = self.trained_weights()
+        for name in sorted(own.keys() | weights.keys()):
+            if name not in own or name not in weights or own[name].shape != weights[name].shape:
+                raise ModelError(
+                    f"The weights do not fit the settings, first at {name}. "
+                    "Keep the architecture that they were trained with."
+                )
+        for name, tensor in own.items():
+            tensor.copy_(weights[name])
+
+    def finish_training(self) -> None:
+        """Trade the ability to train for speed."""
+
+
+class Network(Trainable):
     visual: Visual | None
 
     def __init__(self, recipe: Recipe) -> None:
@@ -39,9 +61,6 @@ class Network(nn.Module):
     def keep_frozen_states(self) -> None:
         """From now on, training on a CPU works out only once what it can never change."""
 
-    def finish_training(self) -> None:
-        """Trade the ability to train for speed."""
-
     def halve_frozen_weights(self) -> None:
         """Keep frozen linear maps in bfloat16, which autocast would convert at every use."""
         for module in self.modules():
@@ -57,19 +76,7 @@ class Network(nn.Module):
         return layer(*inputs)
 
     def trained_weights(self) -> dict[str, Tensor]:
-        """All that pretrained models do not supply. The tensors are not copies."""
-        weights = {name: p.detach() for name, p in self.named_parameters() if p.requires_grad}
+        weights = super().trained_weights()
         if self.visual is not None:
             weights |= dict(self.visual.named_buffers(prefix="visual", recurse=False))
         return weights
-
-    def load_trained_weights(self, weights: Mapping[str, Tensor]) -> None:
-        own = self.trained_weights()
-        for name in sorted(own.keys() | weights.keys()):
-            if name not in own or name not in weights or own[name].shape != weights[name].shape:
-                raise ModelError(
-                    f"The weights do not fit the settings, first at {name}. "
-                    "Keep the architecture that they were trained with."
-                )
-        for name, tensor in own.items():
-            tensor.copy_(weights[name])

@@ -1,15 +1,11 @@
 """What any engine does with a model: from sources to finished text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
 from typing import get_args
 
 from stepgist.models.codec import STEP_SEPARATOR, Codec, Source, split_steps
-from stepgist.models.decoding import SearchRules, Toll, whole_sentences
-from stepgist.models.faithful.choosing import steps_of, summary_of, title_of
-from stepgist.models.faithful.evidence import Evidence
-from stepgist.models.faithful.grounding import Grounding
+from stepgist.models.decoding import SearchRules, whole_sentences
 from stepgist.progress import track
 from stepgist.settings import Recipe, Target
 
@@ -19,11 +15,22 @@ Sequences = list[dict[Target, list[list[int]]]]
 
 @dataclass(frozen=True)
 class Draft:
-    """What a model wrote. A target that was not asked for, or not learned, is empty."""
+    """What a model wrote, with the best candidate first.
 
-    title: str = ""
-    summary: str = ""
-    steps: list[str] = field(default_factory=list)
+    A target that was not asked for, or not learned, is empty.
+    """
+
+    titles: Sequence[str]
+    summaries: Sequence[str]
+    steps: list[str]
+
+    @property
+    def title(self) -> str:
+        return self.titles[0]
+
+    @property
+    def summary(self) -> str:
+        return self.summaries[0]
 
 
 class Writer:
@@ -55,41 +62,14 @@ class Writer:
         size = self.batch_size
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
-    def toll(self, source: Source, rules: SearchRules) -> Toll:
-        """Charges a token for how much further it takes the text from the source."""
-        grounding, tokenizer = Grounding(*self._given(source)), self.codec.tokenizer
-
-        @cache
-        def cost(tokens: tuple[int, ...]) -> float:
-            text = tokenizer.decode(tokens, source.text)
-            return grounding.cost(text, is_whole=tokenizer.end in tokens) if source.text else 0
-
-        return lambda written, token: (
-            rules.grounding * max(cost((*written, token)) - cost(written), 0)
-        )
-
-    def _given(self, source: Source) -> tuple[str, tuple[str, ...]]:
-        """The speech that the model reads, and the words from the picture."""
-        cues = self.codec.cues(source)
-        return self.codec.excerpt(source.text, self.codec.window), cues.seen + cues.read
-
     def _rules(self, target: Target) -> SearchRules:
         limit = max(self.recipe.text.target_tokens, len(self.codec.prompt(target)) + 1)
-        rules = SearchRules.of(target, limit, self.recipe.decoding)
-        return rules if self.recipe.text.english else rules._replace(grounding=0)
+        return SearchRules.of(target, limit, self.recipe.decoding)
 
     def _draft(self, found: Mapping[Target, list[list[int]]], source: Source) -> Draft:
         texts = {t: [self._text(tokens, source, t) for tokens in found[t]] for t in found}
         titles, summaries, steps = (texts.get(target, [""]) for target in get_args(Target))
-        if not (self.recipe.decoding.faithful and self.recipe.text.english and source.text):
-            return Draft(titles[0], summaries[0], split_steps(steps[0]))
-        evidence = Evidence(*self._given(source))
-        summary = summary_of(summaries, evidence)
-        return Draft(
-            title_of(titles, summary, evidence) if "title" in texts else "",
-            summary,
-            steps_of(steps, evidence) if "steps" in texts else [],
-        )
+        return Draft(titles, summaries, split_steps(steps[0]))
 
     def _text(self, tokens: list[int], source: Source, target: Target) -> str:
         tokenizer, most = self.codec.tokenizer, self.recipe.decoding.max_sentences

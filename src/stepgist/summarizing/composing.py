@@ -1,81 +1,60 @@
-"""A title, a summary, timed steps and chapters, for a transcript of any length."""
+"""Notes from a model without a pointer: it writes each window's steps, which are then aligned."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from stepgist.media.frames import chosen_rows
 from stepgist.models.codec import Source
 from stepgist.models.decoding import whole_sentences
 from stepgist.models.writer import Draft, Writer
-from stepgist.records import Chapter, Frames, Step, Transcript
+from stepgist.notes.key_frames import TextEncoder
+from stepgist.notes.lesson import Lesson, Notes, described, even_frames, plan_chapters
+from stepgist.records import Chapter, Frames, Step
 from stepgist.settings import Length, Target
 from stepgist.summarizing.alignment import Likeness, align
-from stepgist.summarizing.chapters import chapter_starts
 from stepgist.summarizing.parts import Part, split_text
 
-# Features of texts that compare with the frames', if the frame encoder has a text side.
-TextEncoder = Callable[[Sequence[str]], np.ndarray | None]
-
-_FINENESS = {"short": 0.4, "normal": 1, "long": 3}
 # With fewer tokens a part has too little to summarize.
 _SMALLEST_WINDOW = 160
 _MOST_SUMMARY_WORDS, _MOST_SUBJECTS = 120, 12
-
-
-@dataclass(frozen=True)
-class Told:
-    title: str = ""
-    summary: str = ""
-    steps: list[Step] = field(default_factory=list)
-    chapters: list[Chapter] = field(default_factory=list)
-
-
-class Material(NamedTuple):
-    transcript: Transcript
-    frames: Frames | None
-    duration: float
 
 
 class Composer:
     def __init__(self, model: Writer, encode_texts: TextEncoder, length: Length = "normal") -> None:
         self._model, self._encode_texts, self._length = model, encode_texts, length
 
-    def compose(self, videos: Sequence[Material]) -> list[Told]:
-        plans = [[(c, self._parts(c)) for c in self._chapters(video)] for video in videos]
+    def summarize_batch(self, lessons: Sequence[Lesson]) -> list[Notes]:
+        outlines = [self._chapters(lesson) for lesson in lessons]
+        plans = [[(span, self._parts(span)) for span in spans] for _, spans in outlines]
         # All parts of all videos are written together, as batches are faster.
         written = iter(self._write([part for plan in plans for _, own in plan for part in own]))
         results = []
-        for video, plan in zip(videos, plans, strict=True):
+        for lesson, (chapters, _), plan in zip(lessons, outlines, plans, strict=True):
             told = [self._tell(c, own, list(islice(written, len(own)))) for c, own in plan]
-            results.append(self._whole(video, [chapter for chapter, _ in plan], told))
+            results.append(self._whole(lesson, chapters, told) if chapters else told[0])
         return results
 
-    def _chapters(self, video: Material) -> list[Part]:
-        whole, fineness = Part.of(video.transcript, video.frames), _FINENESS[self._length]
-        cuts = chapter_starts(whole.spoken, video.frames, fineness) if whole.timed else [0]
-        return whole.cut_at(cuts)
+    def _chapters(self, lesson: Lesson) -> tuple[list[Chapter], list[Part]]:
+        whole = Part.of(lesson.transcript, lesson.frames)
+        chapters, firsts = plan_chapters(lesson, whole.spoken, self._length)
+        return chapters, whole.cut_at(firsts or [0])
 
-    def _whole(self, video: Material, chapters: Sequence[Part], told: Sequence[Told]) -> Told:
-        if len(told) == 1:
-            return told[0]
-        starts = [0, *(round(chapter.spoken[0].start, 2) for chapter in chapters[1:])]
-        ends = [*starts[1:], round(max(video.duration, starts[-1]), 2)]
-        overall = self._condense([chapter.summary for chapter in told], video.frames)
-        return Told(
+    def _whole(self, lesson: Lesson, chapters: Sequence[Chapter], told: Sequence[Notes]) -> Notes:
+        overall = self._condense([own.summary for own in told if own.summary], lesson.frames)
+        return Notes(
             overall.title,
             self._covering(overall.summary, told),
-            [step for chapter in told for step in chapter.steps],
+            [step for own in told for step in own.steps],
             [
-                Chapter(start=start, end=end, title=own.title or None, summary=own.summary or None)
-                for start, end, own in zip(starts, ends, told, strict=True)
+                described(chapter, own.title, own.summary)
+                for chapter, own in zip(chapters, told, strict=True)
             ],
         )
 
     def _parts(self, chapter: Part) -> list[Part]:
+        if not chapter.text:
+            return []
         codec = self._model.codec
         window = codec.window
         if self._length == "long":
@@ -88,21 +67,22 @@ class Composer:
         return self._model.write([self._source(part.text, part.frames) for part in parts], targets)
 
     def _source(self, text: str, frames: Frames | None) -> Source:
-        evenly = self._model.recipe.frames.model_copy(update={"sampling": "even"})
-        return Source(text, frames and frames.take(chosen_rows(len(frames), evenly)))
+        return Source(text, even_frames(frames, self._model.recipe.frames))
 
-    def _tell(self, chapter: Part, parts: Sequence[Part], drafts: Sequence[Draft]) -> Told:
+    def _tell(self, chapter: Part, parts: Sequence[Part], drafts: Sequence[Draft]) -> Notes:
+        if not drafts:
+            return Notes()
         summaries = [draft.summary for draft in drafts]
         whole = drafts[0] if len(drafts) == 1 else self._condense(summaries, chapter.frames)
         if self._length == "short":
             [brief] = self._model.write([Source(whole.summary)], ["steps"])
             steps = self._timed(brief.steps, chapter)
-            return Told(whole.title, whole_sentences(whole.summary, 1), _distinct(steps))
+            return Notes(whole.title, whole_sentences(whole.summary, 1), _distinct(steps))
         steps = [
             s for d, part in zip(drafts, parts, strict=True) for s in self._timed(d.steps, part)
         ]
         summary = " ".join(summaries) if self._length == "long" else whole.summary
-        return Told(whole.title, summary, _distinct(steps))
+        return Notes(whole.title, summary, _distinct(steps))
 
     def _timed(self, steps: Sequence[str], part: Part) -> list[Step]:
         steps = list(dict.fromkeys(steps))
@@ -128,7 +108,7 @@ class Composer:
         codec = self._model.codec
         return " ".join(codec.excerpt(summary, codec.window // 3) for summary in summaries)
 
-    def _covering(self, summary: str, chapters: Sequence[Told]) -> str:
+    def _covering(self, summary: str, chapters: Sequence[Notes]) -> str:
         """A summary of summaries favours the first, so a second sentence names every subject."""
         subjects = [chapter.title for chapter in chapters if chapter.title]
         if not subjects:

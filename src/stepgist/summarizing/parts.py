@@ -1,7 +1,6 @@
 """Cuts a transcript into parts that fit a model's window, each with its times and frames."""
 
 import math
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,9 +9,7 @@ from itertools import accumulate, compress, pairwise
 import numpy as np
 
 from stepgist.records import Frames, Segment, Transcript
-from stepgist.summarizing.passages import passages
-
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+from stepgist.transcripts.lines import passages, sentences
 
 
 def split_text(text: str, count_tokens: Callable[[str], int], window: int) -> list[str]:
@@ -36,7 +33,7 @@ def split_text(text: str, count_tokens: Callable[[str], int], window: int) -> li
 
 
 def _pieces(text: str, count_tokens: Callable[[str], int], limit: int) -> Iterator[str]:
-    for sentence in _SENTENCE_END.split(text):
+    for sentence in sentences(text):
         if count_tokens(sentence) <= limit or len(sentence) == 1:
             yield sentence
             continue
@@ -61,8 +58,7 @@ class Part:
 
     @classmethod
     def of(cls, transcript: Transcript, frames: Frames | None) -> "Part":
-        steady = Segment(start=0, end=len(transcript.text.split()) / 2.5, text=transcript.text)
-        spoken = passages(transcript.segments or [steady])
+        spoken = passages(transcript)
         return cls(_joined(spoken), spoken, bool(transcript.segments), frames)
 
     def cut_at(self, firsts: Sequence[int]) -> list["Part"]:

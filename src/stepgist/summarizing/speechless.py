@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from stepgist.notes.lesson import Notes
 from stepgist.perception.language import foreign_language
 from stepgist.perception.screen_text import TITLE_SIZE, Shown
 from stepgist.records import Step
-from stepgist.summarizing.composing import Told
 
 _OPENING_SECONDS = 15
 _MOST_TITLE_WORDS = 12
@@ -15,7 +15,7 @@ _MOST_QUOTED_WORDS = 30
 _LIST_MARK = re.compile(r"^(\d+[.)]|•)\s*")
 
 
-def tell_speechless(shown: Sequence[Shown], sight: str | None) -> Told:
+def tell_speechless(shown: Sequence[Shown], sight: str | None) -> Notes:
     shown = [own for own in shown if own.is_latin]
     shown = [] if foreign_language(" ".join(own.text for own in shown)) else _whole(shown)
     cards = [
@@ -40,11 +40,11 @@ def tell_speechless(shown: Sequence[Shown], sight: str | None) -> Told:
             quotes.append(f"“{step.text}”")
     facts += [f"the text on screen includes {' and '.join(quotes)}"] if quotes else []
     if not facts:
-        return Told()
+        return Notes()
     title = card.text if card else sight and sight[0].upper() + sight[1:]
     listed = ", and ".join(filter(None, [", ".join(facts[:-1]), facts[-1]]))
     summary = f"No narration was found in this video, but {listed}."
-    return Told(title or "", summary, steps)
+    return Notes(title or "", summary, steps)
 
 
 def _words(text: str) -> set[str]:

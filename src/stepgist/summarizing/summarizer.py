@@ -12,16 +12,20 @@ from stepgist.datasets.manifest import Record
 from stepgist.devices import choose_device, is_quick
 from stepgist.errors import InputError, ModelError
 from stepgist.media.container import Media, probe
-from stepgist.models.folder import READY, open_folder
+from stepgist.models.folder import POINTER, READY, open_folder
+from stepgist.models.pointer.loading import onnx_tagger, torch_tagger
+from stepgist.models.pointer.tagger import Tagger
 from stepgist.models.quick.model import QuickModel, can_be_quick
 from stepgist.models.writer import Writer
+from stepgist.notes.lesson import Lesson, Notes
+from stepgist.notes.pipeline import NoteTaker
 from stepgist.perception.choosing import MIN_WORDS, not_english, word_count
 from stepgist.perception.language import foreign_language
 from stepgist.perception.names import with_names_mended
 from stepgist.perception.perceiver import Perceiver
 from stepgist.records import Frames, Notice, Summary, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Length
-from stepgist.summarizing.composing import Composer, Material, Told
+from stepgist.summarizing.composing import Composer
 from stepgist.summarizing.inputs import Input, Request, expand, single_input
 from stepgist.summarizing.speechless import tell_speechless
 
@@ -31,12 +35,12 @@ _SECONDS_A_FRAME = 6
 
 class _Perceived(NamedTuple):
     media: Media | None
-    material: Material
+    lesson: Lesson
     warnings: list[Notice]
 
     @property
     def has_words(self) -> bool:
-        return word_count(self.material.transcript) >= MIN_WORDS
+        return word_count(self.lesson.transcript) >= MIN_WORDS
 
 
 class Summarizer:
@@ -68,6 +72,20 @@ class Summarizer:
 
         tower = self._perceiver.tower_to_train() if self._folder.recipe.has_vision else None
         return Model.load(self._folder, self._device, tower)
+
+    @loaded_once
+    def _tagger(self) -> Tagger | None:
+        folder = self._folder
+        if not folder.recipe.has_pointer:
+            return None
+        if self._quick:
+            return onnx_tagger(folder)
+        return torch_tagger(folder.recipe.pointer, folder.read_weights(POINTER), self._device)
+
+    def _note_taker(self, length: Length) -> NoteTaker | Composer:
+        if self._tagger is None:
+            return Composer(self._model, self._perceiver.encode_texts, length)
+        return NoteTaker(self._tagger, self._model, self._perceiver.encode_texts, length)
 
     def summarize(
         self,
@@ -108,10 +126,9 @@ class Summarizer:
         """The inputs are read at the same time, and written in shared batches."""
         others = [meanwhile(partial(self._perceive, item, request)) for item in items[1:]]
         found = [self._perceive(items[0], request), *(other.result() for other in others)]
-        told: list[Told] = []
-        if materials := [own.material for own in found if own.has_words]:
-            composer = Composer(self._model, self._perceiver.encode_texts, request.length)
-            told = composer.compose(materials)
+        told: list[Notes] = []
+        if lessons := [own.lesson for own in found if own.has_words]:
+            told = self._note_taker(request.length).summarize_batch(lessons)
         return [
             (
                 self._summary(item, own, told.pop(0) if own.has_words else self._seen(item, own)),
@@ -129,7 +146,7 @@ class Summarizer:
 
         def look() -> Frames | None:
             frames = self._look(item, media, seen)
-            _ = self._model
+            _ = self._model, self._tagger
             return frames
 
         # Started early if there is speech to recognize, as Whisper leaves cores idle.
@@ -145,8 +162,8 @@ class Summarizer:
             frames = self._look(item, media, seen)
         elif self._sees_pictures(item):
             frames = self._look(item, media, seen, with_cards=False)
-        material = Material(with_names_mended(transcript, frames), frames, duration)
-        return _Perceived(media, material, heard + seen)
+        lesson = Lesson(with_names_mended(transcript, frames), frames, duration)
+        return _Perceived(media, lesson, heard + seen)
 
     def _sees_pictures(self, item: Input) -> bool:
         """Whether the frames come from the video itself."""
@@ -154,14 +171,14 @@ class Summarizer:
         is_own = record.video and not (record.frames or record.features)
         return bool(is_own and recipe.has_vision and recipe.frames.encoder != FEATURE_FILES)
 
-    def _seen(self, item: Input, found: _Perceived) -> Told:
-        media, frames = found.media, found.material.frames
+    def _seen(self, item: Input, found: _Perceived) -> Notes:
+        media, frames = found.media, found.lesson.frames
         if not (media and frames and self._sees_pictures(item)):
-            return Told()
+            return Notes()
         return tell_speechless(self._perceiver.read(media), self._perceiver.sight(frames))
 
-    def _summary(self, item: Input, found: _Perceived, told: Told) -> Summary:
-        media, (transcript, _, duration), warnings = found
+    def _summary(self, item: Input, found: _Perceived, told: Notes) -> Summary:
+        media, (transcript, _, duration, _), warnings = found
         if not found.has_words:
             warnings.append(_why_silent(media, transcript, told))
         elif not told.summary:
@@ -179,6 +196,7 @@ class Summarizer:
             steps=[
                 s if has_pictures else s.model_copy(update={"frame_time": None}) for s in told.steps
             ],
+            needs=told.needs,
             chapters=told.chapters,
             transcript=transcript,
         )
@@ -248,7 +266,7 @@ def _input_warnings(media: Media | None, transcript: Transcript) -> Iterator[Not
         )
 
 
-def _why_silent(media: Media | None, transcript: Transcript, told: Told) -> Notice:
+def _why_silent(media: Media | None, transcript: Transcript, told: Notes) -> Notice:
     if transcript.text:
         code, cause = "too-few-words", f"It has fewer than {MIN_WORDS} words"
     elif transcript.origin == "file" or media is None:

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from stepgist.errors import UsageError
 from stepgist.models.folder import WEIGHTS
 from stepgist.storage import write_text
-from stepgist.training.state import CHECKPOINT
+from stepgist.training.state import CHECKPOINT, POINTER_CHECKPOINT
 
 _RUN, _LOCK = "run.json", ".lock"
 
@@ -36,7 +36,7 @@ def claimed(folder: Path, identity: str) -> Iterator[bool]:
         run = json.loads((folder / _RUN).read_bytes()) if (folder / _RUN).exists() else {}
         if run.get("identity") != identity:
             # A run that has saved nothing yet has nothing to lose.
-            if any((folder / name).exists() for name in (CHECKPOINT, WEIGHTS)):
+            if any((folder / name).exists() for name in (POINTER_CHECKPOINT, CHECKPOINT, WEIGHTS)):
                 raise UsageError(
                     f"{folder}: holds a run with other data or settings. Choose another folder."
                 )
@@ -48,3 +48,4 @@ def claimed(folder: Path, identity: str) -> Iterator[bool]:
 def mark_finished(folder: Path, identity: str) -> None:
     write_text(folder / _RUN, json.dumps({"identity": identity, "finished": True}))
     (folder / CHECKPOINT).unlink()
+    (folder / POINTER_CHECKPOINT).unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from stepgist.errors import InputError, UsageError
 from stepgist.hub import locate
 from stepgist.models import presets
 from stepgist.models.folder import ModelFolder
+from stepgist.models.pointer.loading import backbone_of
 from stepgist.models.pretrained.network import fitting_config
 from stepgist.models.scratch.networks import check_scratch
 from stepgist.perception.encoders.names import open_encoder
@@ -39,8 +40,7 @@ def choose_recipe(
 def fit_recipe(recipe: Recipe, records: Sequence[Record], start: ModelFolder | None) -> Recipe:
     """Record the frame encoder, drop what the model will never see, and refuse what cannot work."""
     if start is None:
-        taught = [t for t in recipe.text.targets if any(getattr(record, t) for record in records)]
-        recipe = _fit_frames(recipe.with_changes({"text.targets": taught}), records)
+        recipe = _fit_frames(_fit_targets(recipe, records), records)
     else:
         recipe = _fit_start(recipe, records, start)
     texts = [record.transcript for record in records if record.transcript][:50]
@@ -51,6 +51,27 @@ def fit_recipe(recipe: Recipe, records: Sequence[Record], start: ModelFolder | N
     else:
         fitting_config(recipe, locate(recipe.backbone.name, recipe.backbone.revision))
     return recipe
+
+
+def _fit_targets(recipe: Recipe, records: Sequence[Record]) -> Recipe:
+    taught = [
+        t for t in recipe.text.targets if t == "summary" or any(getattr(r, t) for r in records)
+    ]
+    if recipe.has_pointer and any(record.notes for record in records):
+        backbone = backbone_of(recipe.pointer)
+        return recipe.with_changes(
+            {
+                "pointer.backbone": backbone.name,
+                "pointer.revision": backbone.revision,
+                "text.targets": [target for target in taught if target != "steps"],
+            }
+        )
+    if recipe.has_pointer:
+        _log.warning(
+            "No training record has `notes`, so the model will write its steps and not quote "
+            "them. To keep the ready model's notes, train from it."
+        )
+    return recipe.with_changes({"pointer.backbone": None, "text.targets": taught})
 
 
 def _fit_frames(recipe: Recipe, records: Sequence[Record]) -> Recipe:
@@ -89,8 +110,10 @@ def _fit_start(recipe: Recipe, records: Sequence[Record], start: ModelFolder) ->
             )
     elif had.has_vision and recipe.frames.encoder != had.frames.encoder:
         raise UsageError(f"{start.name}: was trained with another encoder. Keep its own.")
-    if recipe.backbone.name != had.backbone.name:
+    if (recipe.backbone.name, recipe.pointer.backbone) != (had.backbone.name, had.pointer.backbone):
         raise UsageError(f"{start.name}: was trained with another backbone. Keep its own.")
+    if recipe.has_pointer and any(record.steps and record.notes is None for record in records):
+        _log.warning("%s quotes its steps, so it learns from `notes` and not `steps`", start.name)
     return recipe
 
 

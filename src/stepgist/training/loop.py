@@ -15,7 +15,13 @@ from stepgist.models.model import Model
 from stepgist.progress import meter
 from stepgist.training.curves import Plot, curves
 from stepgist.training.optimization import rate_factor
-from stepgist.training.state import RunState, Validation, read_checkpoint, save_checkpoint
+from stepgist.training.state import (
+    CHECKPOINT,
+    RunState,
+    Validation,
+    read_checkpoint,
+    save_checkpoint,
+)
 from stepgist.training.stepping import Stepper
 from stepgist.training.team import Team
 
@@ -146,7 +152,7 @@ class Trainer:
     def _save(self) -> None:
         if self._team.is_leader:
             save_checkpoint(
-                self._folder,
+                self._folder / CHECKPOINT,
                 self._state,
                 weights=self._model.network.trained_weights(),
                 best_weights=self._best_weights,
@@ -155,7 +161,7 @@ class Trainer:
         self._saved_at = self._state.seconds
 
     def _restore(self) -> None:
-        if found := self._team.leader_does(lambda: read_checkpoint(self._folder)):
+        if found := self._team.leader_does(lambda: read_checkpoint(self._folder / CHECKPOINT)):
             self._state, saved = found
             self._model.network.load_trained_weights(saved["weights"])
             self._stepper.optimizer.load_state_dict(saved["optimizer"])

@@ -11,22 +11,26 @@ import torch
 
 from stepgist.datasets.batching import select_for_training
 from stepgist.datasets.examples import Example
-from stepgist.datasets.loading import load_examples, require_summaries
+from stepgist.datasets.loading import load_examples, reference_summary, require_summaries
 from stepgist.datasets.manifest import Record, Split, check_files, read_manifests
 from stepgist.datasets.splits import in_split, make_splits, read_splits, save_splits
 from stepgist.devices import choose_device
 from stepgist.errors import InputError
 from stepgist.models.cues import Sights
-from stepgist.models.folder import ModelFolder, open_folder, save_folder
+from stepgist.models.folder import POINTER, ModelFolder, open_folder, save_folder
 from stepgist.models.model import Model
+from stepgist.models.pointer.loading import torch_tagger
+from stepgist.models.pointer.tagger import Tagger
 from stepgist.models.scratch.words import learn_words
 from stepgist.perception.perceiver import Perceiver
 from stepgist.settings import DEFAULT_SPEECH_MODEL, Recipe
 from stepgist.storage import fingerprint
 from stepgist.training.card import model_card
 from stepgist.training.claim import check_folder, claimed, mark_finished
+from stepgist.training.digests import digested, with_suitable_checks
 from stepgist.training.fitting import choose_recipe, fit_recipe
 from stepgist.training.loop import Trainer
+from stepgist.training.pointer import train_pointer
 from stepgist.training.sights import gather_sights
 from stepgist.training.state import RunState, Validation
 from stepgist.training.team import Team
@@ -76,6 +80,8 @@ def run_job(job: Job, folder: Path, speech_model: str, device: str) -> None:
     model, training, validation = _prepare(job, splits, speech_model, team.device)
     identity = _identity(model.recipe, [*training, *validation], start)
 
+    pointer = None
+
     def publish(weights: Mapping[str, torch.Tensor], chosen: Validation, state: RunState) -> None:
         card = model_card(
             origin=f"the model `{Path(start.name).name}`"
@@ -87,15 +93,20 @@ def run_job(job: Job, folder: Path, speech_model: str, device: str) -> None:
             chosen=chosen,
             state=state,
         )
-        save_folder(
-            folder, job.preset, model.recipe, weights, model.words, card, model.codec.sights
-        )
+        sights = model.codec.sights
+        save_folder(folder, job.preset, model.recipe, weights, model.words, card, sights, pointer)
 
     with ExitStack() as held:
         if team.leader_does(lambda: held.enter_context(claimed(folder, identity))):
             _log.info("%s: this run is already finished", folder)
             return
         team.leader_does(lambda: save_splits(folder, splits))
+        if model.recipe.has_pointer:
+            pointer = team.leader_does(
+                lambda: _pointer(model.recipe, training, start, folder, team)
+            )
+            tagger = torch_tagger(model.recipe.pointer, pointer, team.device)
+            training, validation = _digests(model, tagger, training, validation)
         if Trainer(model, training, validation, folder, publish, team).run():
             team.leader_does(lambda: mark_finished(folder, identity))
         else:
@@ -107,8 +118,13 @@ def _prepare(
 ) -> tuple[Model, list[Example], list[Example]]:
     """The untrained model, and its training and validation examples."""
     records, held_out = _part(job, "train", splits), _part(job, "validation", splits)
-    held_out.sort(key=lambda record: fingerprint(job.recipe.train.seed, record.id))
     recipe = fit_recipe(job.recipe, records, job.start)
+    require_summaries([*records, *held_out], recipe)
+    for split, own in (("train", records), ("validation", held_out)):
+        if not any(reference_summary(record, recipe) for record in own):
+            raise InputError(f"{job.manifests[0]}: no {split} record has a summary. Add some.")
+    held_out = [record for record in held_out if reference_summary(record, recipe)]
+    held_out.sort(key=lambda record: fingerprint(job.recipe.train.seed, record.id))
     perceiver = Perceiver(recipe.frames, speech_model=speech_model, device=device)
     loaded = load_examples(
         [*records, *held_out[: recipe.train.validation_records]], recipe, perceiver
@@ -119,8 +135,35 @@ def _prepare(
     if recipe.frames.cue_tokens and recipe.has_vision:
         sights = gather_sights(examples, perceiver, sights)
     perceiver.release()
+    if recipe.has_pointer:
+        recipe = with_suitable_checks(recipe, examples)
     model = _initial_model(recipe, examples, job.start, tower, sights, device)
-    training = select_for_training(examples, recipe, model.codec)
+    # A digest always fits the window, however long its transcript.
+    return model, examples if recipe.has_pointer else _selected(model, examples, job), validation
+
+
+def _pointer(
+    recipe: Recipe, examples: Sequence[Example], start: ModelFolder | None, folder: Path, team: Team
+) -> dict[str, torch.Tensor]:
+    weights = start.read_weights(POINTER) if start else None
+    if weights is not None and not any(example.notes for example in examples):
+        return weights
+    return train_pointer(recipe, examples, weights, folder, team.device)
+
+
+def _digests(
+    model: Model, tagger: Tagger, training: Sequence[Example], validation: Sequence[Example]
+) -> tuple[list[Example], list[Example]]:
+    # A title without a summary has served to name a subject.
+    told = [example for example in training if "summary" in example.targets]
+    return (
+        digested(told, tagger, model.codec, is_checked=model.recipe.decoding.faithful),
+        digested(validation, tagger, model.codec, is_checked=False),
+    )
+
+
+def _selected(model: Model, examples: Sequence[Example], job: Job) -> list[Example]:
+    training = select_for_training(examples, model.recipe, model.codec)
     if not training:
         raise InputError(
             f"{job.manifests[0]}: every transcript is empty or too long. Raise data.max_tokens."
@@ -129,7 +172,7 @@ def _prepare(
         _log.info(
             "Leaving out %d records without frames whose transcript is empty or too long", skipped
         )
-    return model, training, validation
+    return training
 
 
 def _part(job: Job, split: Split, splits: Mapping[str, Split]) -> list[Record]:
@@ -139,7 +182,6 @@ def _part(job: Job, split: Split, splits: Mapping[str, Split]) -> list[Record]:
             f"{job.manifests[0]}: no record is in the {split} split. "
             "Add some, or a manifest of them."
         )
-    require_summaries(records)
     check_files(records)
     return records
 
@@ -174,4 +216,6 @@ def _identity(recipe: Recipe, examples: Sequence[Example], start: ModelFolder | 
     data = [
         fingerprint(e.id, e.source.text, len(e.source.frames or ()), e.targets) for e in examples
     ]
+    if recipe.has_pointer:
+        data += [fingerprint(repr(example.notes), example.needs) for example in examples]
     return fingerprint(settings, data, start and start.info.revision)

@@ -11,6 +11,7 @@ from stepgist.errors import ModelError
 from stepgist.storage import atomic_path
 
 CHECKPOINT = "checkpoint.pt"
+POINTER_CHECKPOINT = "pointer-checkpoint.pt"
 
 
 class Validation(BaseModel):
@@ -41,13 +42,12 @@ class RunState(BaseModel):
         return sum(check.step > self.best.step for check in self.history) if self.best else 0
 
 
-def save_checkpoint(folder: Path, state: RunState, **tensors: Any) -> None:
-    with atomic_path(folder / CHECKPOINT) as scratch, scratch.open("wb") as file:
+def save_checkpoint(path: Path, state: RunState, **tensors: Any) -> None:
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
         torch.save({"state": state.model_dump(), **tensors}, file)
 
 
-def read_checkpoint(folder: Path) -> tuple[RunState, dict[str, Any]] | None:
-    path = folder / CHECKPOINT
+def read_checkpoint(path: Path) -> tuple[RunState, dict[str, Any]] | None:
     if not path.exists():
         return None
     try:

@@ -1,10 +1,9 @@
 """One beam search, which follows the rules of transformers' but is fed a step at a time."""
 
-import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from stepgist.models.decoding import STEERED_TOKENS, SearchRules, Toll
+from stepgist.models.decoding import SearchRules
 
 
 class Beam(NamedTuple):
@@ -24,11 +23,8 @@ class Continuations(NamedTuple):
 
 
 class BeamSearch:
-    def __init__(
-        self, prompt: Sequence[int], rules: SearchRules, end: int, toll: Toll | None = None
-    ) -> None:
-        self._rules, self._end, self._start, self._toll = rules, end, len(prompt), toll
-        self._width = STEERED_TOKENS if toll else 2 * rules.beams
+    def __init__(self, prompt: Sequence[int], rules: SearchRules, end: int) -> None:
+        self._rules, self._end, self._start = rules, end, len(prompt)
         self.live = [Beam(tuple(prompt))]
         self._finished: list[Beam] = []
 
@@ -39,7 +35,7 @@ class BeamSearch:
 
     def needed(self, beam: Beam) -> int:
         """How many next tokens leave enough to choose from, whichever of them are banned."""
-        return self._width + len(self._banned(beam.tokens))
+        return 2 * self._rules.beams + len(self._banned(beam.tokens))
 
     def advance(self, continuations: Sequence[Continuations]) -> None:
         rules, length, self.live = self._rules, len(self.live[0].tokens) + 1, []
@@ -57,22 +53,14 @@ class BeamSearch:
             if rules.early_stopping or not can_improve:
                 self.live = []
 
-    def _ranked(self, continuations: Sequence[Continuations]) -> Iterator[tuple[float, int, Beam]]:
-        """From the best down. A toll only lowers a score, so few need to be worked out."""
-        queue = []
-        for row, (beam, tokens, scores) in enumerate(continuations):
+    def _ranked(self, continuations: Sequence[Continuations]) -> list[tuple[float, int, Beam]]:
+        """From the best down."""
+        allowed = []
+        for beam, tokens, scores in continuations:
             banned = self._banned(beam.tokens)
-            allowed = [pair for pair in zip(tokens, scores, strict=True) if pair[0] not in banned]
-            queue += [(-beam.score - s, row, t, self._toll) for t, s in allowed[: self._width]]
-        heapq.heapify(queue)
-        while queue:
-            cost, row, token, owed = heapq.heappop(queue)
-            beam = continuations[row].beam
-            if owed:
-                cost += owed(beam.tokens[self._start :], token)
-                heapq.heappush(queue, (cost, row, token, None))
-            else:
-                yield -cost, token, beam
+            pairs = zip(tokens, scores, strict=True)
+            allowed += [(beam.score + s, token, beam) for token, s in pairs if token not in banned]
+        return sorted(allowed, key=lambda candidate: -candidate[0])
 
     def _banned(self, tokens: tuple[int, ...]) -> set[int]:
         """The tokens that would complete an n-gram for the second time."""

@@ -50,15 +50,11 @@ class QuickModel(Writer):
         return min(self.recipe.decoding.batch_size, _MOST_SOURCES)
 
     def search(self, sources: Sequence[Source], rules: Mapping[Target, SearchRules]) -> Sequences:
-        codec = self.codec
-        searches = [{t: self._begin(source, t, rules[t]) for t in rules} for source in sources]
+        codec, end = self.codec, self.codec.tokenizer.end
+        searches = [{t: BeamSearch(codec.prompt(t), rules[t], end) for t in rules} for _ in sources]
         # One at a time, so that no work goes into padding.
         outputs = (self._encoder(codec.source_arrays([source])) for source in sources)
         encoded = [Encoded(keys[:, 0], values[:, 0]) for keys, values in outputs]
         decode(self._decoder, encoded, [list(own.values()) for own in searches])
         return_free_memory()
         return [{target: own[target].results for target in rules} for own in searches]
-
-    def _begin(self, source: Source, target: Target, rules: SearchRules) -> BeamSearch:
-        toll = self.toll(source, rules) if rules.grounding else None
-        return BeamSearch(self.codec.prompt(target), rules, self.codec.tokenizer.end, toll)

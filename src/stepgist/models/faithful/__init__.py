@@ -1,1 +1,0 @@
-"""Holds what a model writes to what its source says. The checks are for English."""

@@ -1,0 +1,1 @@
+"""The network that tags a transcript's words, for notes to be quoted from them."""

@@ -1,0 +1,112 @@
+"""Holds a generated title and summary to the speech, and each topic to one note.
+
+A small model seldom invents a word, but it joins words that the speaker used far apart, and it
+drops a "not". So a topic's words must stand in one note, in order, and with that note's negation.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from stepgist.notes.grammar import CONDITION, MISTAKE, NEGATION
+from stepgist.notes.pointing import Note
+from stepgist.transcripts.lines import sentences
+from stepgist.words import terms
+
+TOPICS_START = "Covers "
+# These frame a subject or a topic, and claim nothing.
+_FRAMING = frozenset(
+    terms(
+        """shows explains gives tips covers why avoiding using making getting having basics
+        introduction overview types ways steps"""
+    )
+)
+# A topic may skip so many words of content between two that it keeps.
+_MOST_SKIPPED = 4
+_BROKEN_OFF = re.compile(r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$")
+_TOKEN = re.compile(r"\w+(?:['’]\w+)?|[.;!?]")
+# A negation reaches no further than these.
+_SCOPE_END = re.compile(r"[.;!?]|\b(?:but|because|so|just|then)\b", re.IGNORECASE)
+
+
+def topics_of(summary: str) -> tuple[list[str], list[str]]:
+    """The sentences of `summary` that list no topics, and the topics of the one that does."""
+    others, topics = [], []
+    for sentence in sentences(summary):
+        if sentence.startswith(TOPICS_START):
+            listed = sentence.removeprefix(TOPICS_START).rstrip(".")
+            topics += re.split(r", (?:and )?", listed)
+        else:
+            others.append(sentence)
+    return others, topics
+
+
+def listing(topics: Sequence[str]) -> str:
+    """The sentence that names `topics`."""
+    if len(topics) < 3:
+        return f"{TOPICS_START}{' and '.join(topics)}." if topics else ""
+    return f"{TOPICS_START}{', '.join(topics[:-1])}, and {topics[-1]}."
+
+
+class Evidence:
+    """What a lesson supports. `shown` are words from its pictures that fit its speech."""
+
+    def __init__(self, speech: str, notes: Sequence[Note], shown: Iterable[str] = ()) -> None:
+        self._notes = notes
+        self._terms = frozenset(terms(" ".join([speech, *shown]))) | _FRAMING
+        self._letters = re.sub(r"\W", "", speech.lower())
+
+    def supports(self, text: str) -> bool:
+        """Whether a title or an opening sentence has only words that were said or shown."""
+        own = terms(text)
+        # Captions split and join compounds freely: "turn table", "turntable".
+        unheard = [t for t in own if t not in self._terms and not (t[4:] and t in self._letters)]
+        stutters = any(a == b for a, b in pairwise(own))
+        is_whole = not _BROKEN_OFF.search(text.rstrip("."))
+        return bool(set(own) - _FRAMING) and is_whole and not (unheard or stutters)
+
+    def cited(self, topic: str) -> list[tuple[str, Note]]:
+        """The topic with the note that holds it, or two topics that "and" joins with theirs."""
+        if note := self._note_with(topic):
+            return [(topic, note)]
+        for joint in re.finditer(r" and (?=(?:not |how |why |what |when |\w+ing ))", topic):
+            halves = topic[: joint.start()], topic[joint.end() :]
+            if found := [(half, note) for half in halves if (note := self._note_with(half))]:
+                return found
+        return []
+
+    def _note_with(self, topic: str) -> Note | None:
+        wanted = [term for term in terms(NEGATION.sub(" ", topic)) if term not in _FRAMING]
+        if not wanted or _BROKEN_OFF.search(topic):
+            return None
+        for note in self._notes:
+            for sentence in sentences(note.text):
+                if any(_agrees(topic, sentence, *span) for span in _spans(wanted, sentence)):
+                    return note
+        return None
+
+
+def _spans(wanted: Sequence[str], sentence: str) -> Iterable[tuple[int, int]]:
+    """The ranges of characters in which `sentence` has these terms in order, and close together."""
+    said = [(term, found) for found in _TOKEN.finditer(sentence) for term in terms(found[0])]
+    stems = [term for term, _ in said]
+    for first in (place for place, term in enumerate(stems) if term == wanted[0]):
+        last = first
+        for term in wanted[1:]:
+            if term not in (near := stems[last + 1 : last + 2 + _MOST_SKIPPED]):
+                break
+            last += 1 + near.index(term)
+        else:
+            yield said[first][1].start(), said[last][1].end()
+
+
+def _agrees(topic: str, sentence: str, start: int, end: int) -> bool:
+    """Whether the topic is denied, or advised against, just where the speaker's words are."""
+    scope = _SCOPE_END.split(sentence[:start])[-1] + sentence[start:end]
+    is_denied = bool(NEGATION.search(scope) or MISTAKE.search(scope))
+    if is_denied != bool(NEGATION.search(topic) or MISTAKE.search(topic)):
+        return False
+    # "If you pull the cord, it tears" does not say to pull it.
+    clause = re.split(r",", sentence[:start])[-1]
+    is_supposed = re.search(r"\b(?:if|unless)\b", clause, re.IGNORECASE)
+    return not is_supposed or bool(CONDITION.search(topic))

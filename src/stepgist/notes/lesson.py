@@ -1,0 +1,73 @@
+"""What goes into note taking, and what comes out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from stepgist.media.frames import chosen_rows
+from stepgist.notes.chapters import chapter_starts
+from stepgist.records import Chapter, ChapterMark, Frames, Segment, Step, Transcript
+from stepgist.settings import FrameSettings, Length
+
+_FINENESS = {"short": 0.4, "normal": 1, "long": 3}
+
+
+class Lesson(NamedTuple):
+    """`marks` are the author's own chapters."""
+
+    transcript: Transcript
+    frames: Frames | None = None
+    duration: float = 0
+    marks: Sequence[ChapterMark] = ()
+
+
+@dataclass(frozen=True)
+class Notes:
+    title: str = ""
+    summary: str = ""
+    steps: list[Step] = field(default_factory=list)
+    chapters: list[Chapter] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+
+
+def plan_chapters(
+    lesson: Lesson, lines: Sequence[Segment], length: Length
+) -> tuple[list[Chapter], list[int]]:
+    """The chapters, with no text but an author's titles, and the line that each starts with.
+
+    Both lists are empty for a lesson in one piece.
+    """
+    if not (lesson.transcript.segments and lines):
+        return [], []
+    marks = list(lesson.marks)
+    if marks:
+        if lines[0].start < marks[0].start:
+            marks.insert(0, ChapterMark(start=0))
+        starts = [round(line.start, 2) for line in lines]
+        firsts = np.searchsorted(starts, [mark.start for mark in marks]).tolist()
+    else:
+        firsts = chapter_starts(lines, lesson.frames, _FINENESS[length])
+        marks = [ChapterMark(start=round(lines[n].start, 2) if n else 0) for n in firsts]
+    if len(marks) < 2:
+        return [], []
+    ends = [*(mark.start for mark in marks[1:]), round(max(lesson.duration, marks[-1].start), 2)]
+    chapters = [
+        Chapter(start=mark.start, end=end, title=mark.title, summary=None)
+        for mark, end in zip(marks, ends, strict=True)
+    ]
+    return chapters, firsts
+
+
+def described(chapter: Chapter, title: str, summary: str) -> Chapter:
+    """The chapter with a model's text. Its author's title stays."""
+    texts = {"title": chapter.title or title or None, "summary": summary or None}
+    return chapter.model_copy(update=texts)
+
+
+def even_frames(frames: Frames | None, settings: FrameSettings) -> Frames | None:
+    """As many frames as the model reads, from start to end."""
+    if not frames or len(frames) <= settings.count:
+        return frames
+    return frames.take(chosen_rows(len(frames), settings.model_copy(update={"sampling": "even"})))

@@ -1,0 +1,1 @@
+"""Transcripts: where they come from, and their lines."""
