@@ -16,10 +16,8 @@ OVERVIEWS = Path(__file__).with_name("overviews.jsonl.gz")
 
 
 def records(folder: Path) -> dict[str, dict]:
-    rows = (
-        row for split in ("train", "validation") for _, row in json_rows(folder / f"{split}.jsonl")
-    )
-    return {row["id"]: row for row in rows}
+    paths = [folder / "train.jsonl", folder / "validation.jsonl"]
+    return {row["id"]: row for path in paths for _, row in json_rows(path)}
 
 
 def manifest(data: Path) -> list[dict]:

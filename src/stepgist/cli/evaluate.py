@@ -62,3 +62,7 @@ def evaluate(
     if result.cut:
         say(f"{result.cut} of {result.records} transcripts were read only up to the model's window")
     print_scores(result, form, f"{result.records} {split} records, frames: {frames}")
+    if result.notes and form == "text":
+        print(f"{result.notes.records} records with notes")
+        for name, share in result.notes.model_dump(exclude={"records"}, exclude_none=True).items():
+            print(f"{name:15} {share:5.1f}%")

@@ -72,11 +72,11 @@ def reference_summary(record: Record, recipe: Recipe) -> str:
     return (recipe.has_pointer and record.overview) or record.summary
 
 
-def require_summaries(records: Sequence[Record], recipe: Recipe) -> None:
-    """A model with a pointer also learns from notes alone, or from a title alone."""
+def require_summaries(records: Sequence[Record], *, has_pointer: bool = False) -> None:
+    """For a model with a pointer, notes alone or a title alone are labels too."""
     for record in records:
-        is_labelled = recipe.has_pointer and (record.notes is not None or record.title)
-        if not (is_labelled or reference_summary(record, recipe)):
+        has_others = record.notes is not None or record.overview or record.title
+        if not (record.summary or (has_pointer and has_others)):
             raise InputError(
                 f"{record.where}: has no summary. Add one, or draft it with `stepgist label`."
             )

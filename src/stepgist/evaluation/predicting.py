@@ -5,13 +5,21 @@ from collections.abc import Sequence
 from stepgist.datasets.examples import FrameChoice, choose_frames
 from stepgist.datasets.loading import load_examples
 from stepgist.datasets.manifest import Record
+from stepgist.devices import is_quick
+from stepgist.metrics.notes import Noted, NoteScores, score_notes
 from stepgist.models.folder import ModelFolder
-from stepgist.models.model import Model
+from stepgist.models.loading import load_tagger, load_writer
+from stepgist.notes.lesson import Lesson, Notes
+from stepgist.notes.pipeline import NoteTaker
 from stepgist.perception.perceiver import Perceiver
+from stepgist.records import Transcript
 
 
 class Predictor:
-    """As in the papers, the model reads each transcript's first window."""
+    """A model with a pointer reads whole transcripts, on the engine that `summarize` uses.
+
+    As in the papers, any other reads each transcript's first window.
+    """
 
     def __init__(
         self,
@@ -25,19 +33,41 @@ class Predictor:
         recipe = folder.recipe
         perceiver = Perceiver(recipe.frames, speech_model=speech_model, device=device)
         self._examples = load_examples(records, recipe, perceiver, with_frames=with_frames)
-        tower = perceiver.tower_to_train() if recipe.has_vision else None
         perceiver.release()
-        self._model = Model.load(folder, device, tower)
+        quick = recipe.has_pointer and is_quick(device)
+        self._model = load_writer(folder, device, quick, perceiver.tower_to_train)
+        self._tagger = load_tagger(folder, device, quick)
 
     @property
     def cut(self) -> int:
-        """How many transcripts are longer than the window."""
+        """How many transcripts were not read to their end."""
+        if self._tagger:
+            return 0
         codec = self._model.codec
         return sum(codec.count(example.source.text) > codec.window for example in self._examples)
 
+    def predict(self, frames: FrameChoice) -> dict[str, Notes]:
+        has_vision = self._model.recipe.has_vision
+        sources = [
+            e.source for e in choose_frames(self._examples, frames if has_vision else "true")
+        ]
+        if self._tagger:
+            lessons = [Lesson(Transcript(text=source.text), source.frames) for source in sources]
+            written = NoteTaker(self._tagger, self._model, lambda _: None).summarize_batch(lessons)
+        else:
+            written = [Notes(summary=d.summary) for d in self._model.write(sources, ["summary"])]
+        return {example.id: own for example, own in zip(self._examples, written, strict=True)}
+
     def summaries(self, frames: FrameChoice) -> dict[str, str]:
-        examples = choose_frames(
-            self._examples, frames if self._model.recipe.has_vision else "true"
-        )
-        drafts = self._model.write([example.source for example in examples], ["summary"])
-        return {example.id: draft.summary for example, draft in zip(examples, drafts, strict=True)}
+        return {name: notes.summary for name, notes in self.predict(frames).items()}
+
+    def note_scores(self, predicted: dict[str, Notes]) -> NoteScores | None:
+        """None unless the model has a pointer, and some records have reference notes."""
+        noted = [
+            Noted(
+                e.source.text.split(), [(n.kind, n.words) for n in e.notes], predicted[e.id].steps
+            )
+            for e in self._examples
+            if e.notes is not None
+        ]
+        return score_notes(noted) if noted and self._tagger else None

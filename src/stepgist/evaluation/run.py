@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stepgist.datasets.examples import FrameChoice
-from stepgist.datasets.loading import require_summaries
+from stepgist.datasets.loading import reference_summary, require_summaries
 from stepgist.datasets.manifest import Split, read_manifests
 from stepgist.datasets.splits import in_split, read_splits
 from stepgist.devices import choose_device
@@ -14,6 +14,7 @@ from stepgist.errors import InputError, UsageError
 from stepgist.evaluation.files import save_predictions
 from stepgist.evaluation.predicting import Predictor
 from stepgist.metrics.names import RougePreset
+from stepgist.metrics.notes import NoteScores
 from stepgist.metrics.scores import Scores, score, usable_metrics
 from stepgist.models.folder import READY, open_folder
 from stepgist.records import ModelInfo
@@ -21,12 +22,16 @@ from stepgist.settings import DEFAULT_SPEECH_MODEL
 
 
 class Evaluation(Scores):
-    """`cut` counts the transcripts that were longer than the model's window."""
+    """`cut` counts the transcripts that were not read to their end.
+
+    `notes` is there for a model with a pointer, on records with reference notes.
+    """
 
     model: ModelInfo
     split: Split
     frames: FrameChoice
     cut: int
+    notes: NoteScores | None = None
     predictions: dict[str, str]
 
 
@@ -57,18 +62,23 @@ def evaluate(
     records = in_split(read_manifests(paths), split, read_splits(folder.path))
     if not records:
         raise InputError(f"{paths[0]}: no record is in the {split} split. Choose another split.")
-    require_summaries(records)
+    require_summaries(records, has_pointer=folder.recipe.has_pointer)
+    references = {r.id: own for r in records if (own := reference_summary(r, folder.recipe))}
+    if not references:
+        raise InputError(f"{paths[0]}: no record of the {split} split has a summary. Add some.")
     names = usable_metrics(metrics)
     predictor = Predictor(changed, records, speech_model, device, with_frames=frames != "none")
-    written = predictor.summaries(frames)
+    predicted = predictor.predict(frames)
+    written = {name: predicted[name].summary for name in references}
     if predictions:
         save_predictions(Path(predictions), written)
-    scores = score([*written.values()], [r.summary for r in records], rouge=rouge, metrics=names)
+    scores = score([*written.values()], [*references.values()], rouge=rouge, metrics=names)
     return Evaluation(
         **dict(scores),
         model=folder.info,
         split=split,
         frames=frames,
         cut=predictor.cut,
+        notes=predictor.note_scores(predicted),
         predictions=written,
     )

@@ -64,7 +64,7 @@ def compare(
         raise InputError(
             f"{corpus.manifests[0]}: no record is in the {plan.split} split. Add some."
         )
-    require_summaries(tested, Recipe())
+    require_summaries(tested)
     runs = [
         Run(
             s,

@@ -12,10 +12,9 @@ from stepgist.datasets.manifest import Record
 from stepgist.devices import choose_device, is_quick
 from stepgist.errors import InputError, ModelError
 from stepgist.media.container import Media, probe
-from stepgist.models.folder import POINTER, READY, open_folder
-from stepgist.models.pointer.loading import onnx_tagger, torch_tagger
+from stepgist.models.folder import READY, open_folder
+from stepgist.models.loading import load_tagger, load_writer
 from stepgist.models.pointer.tagger import Tagger
-from stepgist.models.quick.model import QuickModel, can_be_quick
 from stepgist.models.writer import Writer
 from stepgist.notes.lesson import Lesson, Notes
 from stepgist.notes.pipeline import NoteTaker
@@ -66,21 +65,11 @@ class Summarizer:
 
     @loaded_once
     def _model(self) -> Writer:
-        if self._quick and can_be_quick(self._folder.recipe):
-            return QuickModel(self._folder)
-        from stepgist.models.model import Model
-
-        tower = self._perceiver.tower_to_train() if self._folder.recipe.has_vision else None
-        return Model.load(self._folder, self._device, tower)
+        return load_writer(self._folder, self._device, self._quick, self._perceiver.tower_to_train)
 
     @loaded_once
     def _tagger(self) -> Tagger | None:
-        folder = self._folder
-        if not folder.recipe.has_pointer:
-            return None
-        if self._quick:
-            return onnx_tagger(folder)
-        return torch_tagger(folder.recipe.pointer, folder.read_weights(POINTER), self._device)
+        return load_tagger(self._folder, self._device, self._quick)
 
     def _note_taker(self, length: Length) -> NoteTaker | Composer:
         if self._tagger is None:

@@ -119,7 +119,7 @@ def _prepare(
     """The untrained model, and its training and validation examples."""
     records, held_out = _part(job, "train", splits), _part(job, "validation", splits)
     recipe = fit_recipe(job.recipe, records, job.start)
-    require_summaries([*records, *held_out], recipe)
+    require_summaries([*records, *held_out], has_pointer=recipe.has_pointer)
     for split, own in (("train", records), ("validation", held_out)):
         if not any(reference_summary(record, recipe) for record in own):
             raise InputError(f"{job.manifests[0]}: no {split} record has a summary. Add some.")
