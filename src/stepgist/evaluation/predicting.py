@@ -48,9 +48,8 @@ class Predictor:
 
     def predict(self, frames: FrameChoice) -> dict[str, Notes]:
         has_vision = self._model.recipe.has_vision
-        sources = [
-            e.source for e in choose_frames(self._examples, frames if has_vision else "true")
-        ]
+        examples = choose_frames(self._examples, frames if has_vision else "true")
+        sources = [example.source for example in examples]
         if self._tagger:
             lessons = [Lesson(Transcript(text=source.text), source.frames) for source in sources]
             written = NoteTaker(self._tagger, self._model, lambda _: None).summarize_batch(lessons)

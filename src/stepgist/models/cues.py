@@ -15,10 +15,12 @@ MOST_SEEN = 3
 _PLAUSIBLE, _CLEAR = -4, -1
 # Among many frames, one will look like anything. A name must fit this share of them.
 _SHARE_OF_FRAMES = 1 / 12
-# Speech suggests a name if it has this share of the name's profile. The pictures confirm it if
-# it is among so many of their likeliest names. Both were chosen on validation videos.
-_LEAST_FIT = 0.3
-_MOST_RIVALS = 5
+# Speech suggests a name by the share of its profile that it has, or by saying it. Both add to the
+# pictures' log-odds, which must then reach `_CONFIRMED`. All were chosen on validation videos.
+_LEAST_FIT = 0.25
+_ODDS_OF_FULL_FIT = 15
+_ODDS_OF_BEING_SAID = 3
+_CONFIRMED = 2
 
 
 class Cues(NamedTuple):
@@ -62,16 +64,17 @@ class Sights:
         """
         ranked = self._ranked(features)
         heard = {name: odds for name, odds in ranked.items() if said >= set(terms(name))}
-        fits = {
-            name: sum(weight for term, weight in profile.items() if term in said)
-            for name, profile in self.profiles.items()
-        }
-        suggested = max(fits, key=fits.__getitem__, default="")
-        if fits.get(suggested, 0) >= _LEAST_FIT and suggested in list(ranked)[:_MOST_RIVALS]:
-            return self._cues(
-                {suggested: _CLEAR} | {n: o for n, o in heard.items() if n != suggested}
-            )
-        return self._cues(heard)
+        suggested = {}
+        for name, profile in self.profiles.items():
+            fit = sum(weight for term, weight in profile.items() if term in said)
+            if fit >= _LEAST_FIT:
+                spoken = _ODDS_OF_FULL_FIT * fit + _ODDS_OF_BEING_SAID * (name in heard)
+                suggested[name] = ranked[name] + spoken
+        best = max(suggested, key=suggested.__getitem__, default=None)
+        if best is None or suggested[best] < _CONFIRMED:
+            return self._cues(heard)
+        heard.pop(best, None)
+        return self._cues({best: suggested[best], **heard})
 
     def _ranked(self, features: np.ndarray) -> dict[str, float]:
         """Each name's log-odds, from the highest down."""
