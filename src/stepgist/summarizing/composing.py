@@ -11,10 +11,10 @@ from stepgist.media.frames import chosen_rows
 from stepgist.models.codec import Source
 from stepgist.models.decoding import whole_sentences
 from stepgist.models.writer import Draft, Writer
+from stepgist.notes.chapters import chapter_starts
 from stepgist.records import Chapter, Frames, Step, Transcript
 from stepgist.settings import Length, Target
 from stepgist.summarizing.alignment import Likeness, align
-from stepgist.summarizing.chapters import chapter_starts
 from stepgist.summarizing.parts import Part, split_text
 
 # Features of texts that compare with the frames', if the frame encoder has a text side.
