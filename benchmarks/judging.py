@@ -31,7 +31,9 @@ def lettered(systems, number, sheet):
 
 
 def as_notes(result):
-    notes = (f"{n}. [{s.get('kind', 'step')}] {s['text']}" for n, s in enumerate(result["steps"], 1))
+    notes = (
+        f"{n}. [{s.get('kind', 'step')}] {s['text']}" for n, s in enumerate(result["steps"], 1)
+    )
     return "\n".join([as_summary(result), *notes])
 
 

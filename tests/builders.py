@@ -1,6 +1,7 @@
 """Small inputs and random models, in the layouts of the real ones."""
 
 import json
+import re
 from fractions import Fraction
 
 import av
@@ -63,6 +64,18 @@ def save_t5(folder, layers=2):
     return folder
 
 
+def save_bert(folder, text):
+    words = sorted(set(re.findall(r"\w+|\S", text.lower())))
+    symbols = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    vocabulary = {symbol: number for number, symbol in enumerate(symbols)}
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    config = transformers.BertConfig(vocab_size=len(symbols), hidden_size=32, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    return folder
+
+
 def save_encoder(folder, family, seed=0):
     torch.manual_seed(seed)
     tower = {
@@ -101,7 +114,6 @@ def tiny_settings(bart, **changes):
         "text.target_tokens": 16,
         "decoding.beams": 2,
         "decoding.faithful": False,
-        "decoding.steps_grounding": 0,
         "train.epochs": 2,
         "train.batch_size": 4,
         "train.accumulation": 1,

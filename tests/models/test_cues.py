@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,6 +26,21 @@ def test_only_what_the_encoder_finds_likely_is_named():
 def test_one_frame_among_many_names_nothing():
     frames = np.eye(4)[[3, *[0] * 49]]
     assert SIGHTS.seen_in(frames).seen == ("paint",)
+
+
+def test_pictures_name_only_what_the_speech_says_or_suggests():
+    sights = replace(SIGHTS, profiles={"wood": {"plank": 0.5, "saw": 0.5}})
+    wood, dog = np.eye(4)[[1]], np.eye(4)[[3]]
+    assert sights.confirmed_in(dog, {"dog"}).seen == ("a dog",)
+    assert sights.confirmed_in(wood, {"plank"}) == Cues(("wood",), is_clear=True)
+    assert sights.confirmed_in(dog, {"plank"}) == sights.confirmed_in(wood, {"cat"}) == Cues()
+
+
+def test_beside_a_digest_the_screen_is_read_only_where_it_fits_the_speech(bart):
+    codec = Model(tiny_recipe(bart, frames__cue_tokens=12, frames__width=4), sights=SIGHTS).codec
+    cards = (Segment(start=0, end=0, text=text) for text in ("Paint a Fence", "Bake a Cake"))
+    frames = Frames(np.eye(4)[[3]], cards=tuple(cards))
+    assert codec.cues(Source("", frames, speech=SPEECH)) == Cues(read=("Paint a Fence",))
 
 
 def test_cues_never_take_room_from_the_speech(bart):

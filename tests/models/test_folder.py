@@ -2,7 +2,9 @@ import json
 import shutil
 
 import pytest
+from builders import lesson
 
+import stepgist
 from stepgist import ModelError
 from stepgist.models.folder import open_folder
 from stepgist.models.presets import preset
@@ -24,9 +26,23 @@ def test_a_folder_records_what_it_was_trained_on(painter, siglip):
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
     config = json.loads((copy / "config.json").read_text())
-    (copy / "config.json").write_text(json.dumps(config | {"format": 2}))
+    (copy / "config.json").write_text(json.dumps(config | {"format": 3}))
     with pytest.raises(ModelError, match="upgrade stepgist"):
         open_folder(copy)
+
+
+def test_a_folder_of_format_1_still_writes_timed_steps(copy, tmp_path):
+    config = json.loads((copy / "config.json").read_text())
+    del config["recipe"]["pointer"]
+    config["recipe"]["decoding"] |= {"faithful": True, "steps_grounding": 1.5}
+    (copy / "config.json").write_text(json.dumps(config | {"format": 1}))
+    result = stepgist.summarize(lesson(tmp_path, "red"), model=copy)
+    assert result.summary == "Paint it red."
+    assert [(step.kind, step.text) for step in result.steps] == [
+        ("step", "Sand it"),
+        ("step", "Wipe it"),
+    ]
+    assert 0 < result.steps[0].start < result.steps[1].start < 2
 
 
 def test_damaged_weights_are_named(copy):
@@ -42,7 +58,9 @@ def test_another_folder_is_refused(bart):
 
 def test_the_shipped_model_is_small_and_follows_its_preset():
     ready = open_folder("ready")
-    recorded = ("backbone.revision", "frames.revision", "frames.width")
-    assert ready.recipe.with_changes(dict.fromkeys(recorded)) == preset("ready")
-    assert (ready.path / "weights.safetensors").stat().st_size <= 45_000_000
+    recorded = ("backbone.revision", "pointer.revision", "frames.revision", "frames.width")
+    # A model with a pointer quotes its steps.
+    trained = preset("ready").with_changes({"text.targets": ["title", "summary"]})
+    assert ready.recipe.with_changes(dict.fromkeys(recorded)) == trained
+    assert sum(file.stat().st_size for file in ready.path.glob("*.safetensors")) <= 40_000_000
     assert "CC BY-SA 4.0" in (ready.path / "README.md").read_text()

@@ -39,7 +39,6 @@ def engines(request, backbones, tmp_path_factory):
         SearchRules(3, 24, 2, 2.0, early_stopping=False),
         SearchRules(2, 24, 0, 0.0, early_stopping=False),
         SearchRules(1, 20, 1, 1.0, early_stopping=True),
-        SearchRules(3, 12, 2, 1.0, early_stopping=True, grounding=3),
     ],
 )
 def test_it_finds_the_sequences_that_transformers_finds(engines, rules, monkeypatch):

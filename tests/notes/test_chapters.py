@@ -5,8 +5,8 @@ import pytest
 from builders import timed
 
 from stepgist.notes.chapters import chapter_starts
-from stepgist.records import Frames, Segment
-from stepgist.summarizing.passages import passages
+from stepgist.records import Frames, Segment, Transcript
+from stepgist.transcripts.lines import passages
 
 
 def subject(number, words=300):
@@ -26,7 +26,7 @@ def saying(spoken, place, words):
 
 
 def cuts(cues):
-    spoken = passages(cues)
+    spoken = passages(Transcript(segments=cues))
     return [spoken[first].start for first in chapter_starts(spoken, None)]
 
 

@@ -5,9 +5,9 @@ from builders import timed
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stepgist.records import Segment
+from stepgist.records import Segment, Transcript
 from stepgist.summarizing.alignment import Likeness, align
-from stepgist.summarizing.passages import passages
+from stepgist.transcripts import lines
 
 SAID = [
     "Hello and welcome to the show.",
@@ -18,6 +18,10 @@ SAID = [
     "Thanks for watching.",
 ]
 SPOKEN = [Segment(start=6 * n, end=6 * n + 4, text=text) for n, text in enumerate(SAID)]
+
+
+def passages(cues):
+    return lines.passages(Transcript(segments=cues))
 
 
 def test_a_step_starts_with_the_words_that_say_it():

@@ -14,16 +14,13 @@ from stepgist.transcripts.lines import sentences
 from stepgist.words import terms
 
 TOPICS_START = "Covers "
-# These frame a subject or a topic, and claim nothing.
-_FRAMING = frozenset(
-    terms(
-        """shows explains gives tips covers why avoiding using making getting having basics
-        introduction overview types ways steps"""
-    )
-)
+# These link a topic's words, or frame a subject, and claim nothing.
+_LINKING = frozenset(terms("why avoiding using making getting having"))
+_FRAMING = _LINKING | frozenset(terms("shows explains gives tips basics introduction overview"))
 # A topic may skip so many words of content between two that it keeps.
 _MOST_SKIPPED = 4
-_BROKEN_OFF = re.compile(r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$")
+_BROKEN_OFF = re.compile(r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$|[,.:(-]$")
+_TOPIC_OPENER = re.compile(r"(?:not|how|why|what|when|\w+ing) ")
 _TOKEN = re.compile(r"\w+(?:['’]\w+)?|[.;!?]")
 # A negation reaches no further than these.
 _SCOPE_END = re.compile(r"[.;!?]|\b(?:but|because|so|just|then)\b", re.IGNORECASE)
@@ -62,21 +59,22 @@ class Evidence:
         # Captions split and join compounds freely: "turn table", "turntable".
         unheard = [t for t in own if t not in self._terms and not (t[4:] and t in self._letters)]
         stutters = any(a == b for a, b in pairwise(own))
-        is_whole = not _BROKEN_OFF.search(text.rstrip("."))
+        is_whole = not _BROKEN_OFF.search(text.removesuffix("."))
         return bool(set(own) - _FRAMING) and is_whole and not (unheard or stutters)
 
     def cited(self, topic: str) -> list[tuple[str, Note]]:
         """The topic with the note that holds it, or two topics that "and" joins with theirs."""
         if note := self._note_with(topic):
             return [(topic, note)]
-        for joint in re.finditer(r" and (?=(?:not |how |why |what |when |\w+ing ))", topic):
+        for joint in re.finditer(r" and (?=\S+ )", topic):
             halves = topic[: joint.start()], topic[joint.end() :]
-            if found := [(half, note) for half in halves if (note := self._note_with(half))]:
+            found = [(half, note) for half in halves if (note := self._note_with(half))]
+            if len(found) == 2 or (found and _TOPIC_OPENER.match(halves[1])):
                 return found
         return []
 
     def _note_with(self, topic: str) -> Note | None:
-        wanted = [term for term in terms(NEGATION.sub(" ", topic)) if term not in _FRAMING]
+        wanted = [term for term in terms(NEGATION.sub(" ", topic)) if term not in _LINKING]
         if not wanted or _BROKEN_OFF.search(topic):
             return None
         for note in self._notes:

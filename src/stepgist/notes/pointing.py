@@ -83,7 +83,7 @@ class PointedSpeech:
         has_ended = following is None or ends_sentence(self.words[last].text, following)
         has_ended = has_ended or (self._is_raw[last] and self._stops[last] > _SURE_END)
         warning = self.tags.kinds[words, KINDS.index("warning")].mean()
-        is_warning = warning >= _LEAST_WARNING or forbids(text)
+        is_warning = bool(terms(text)) and (warning >= _LEAST_WARNING or forbids(text))
         is_broken = not has_ended and self._stops[last] < _DOUBTFUL_END
         return _Line(words, text, self._score(words), is_warning, not has_ended, is_broken)
 
@@ -96,7 +96,7 @@ class PointedSpeech:
         return float(cited + self.tags.kept[words, 1][content].mean()) / 2
 
     def _chosen(self, length: Length) -> set[int]:
-        chosen = {n for n, line in enumerate(self._lines) if line.is_warning and line.score}
+        chosen = {n for n, line in enumerate(self._lines) if line.is_warning}
         room = _LEAST_SHARE[length] * len(self.words)
         for number in sorted(range(len(self._lines)), key=lambda n: -self._lines[n].score):
             line = self._lines[number]

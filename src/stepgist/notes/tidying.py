@@ -41,7 +41,7 @@ _WANT = r"(?:want to|wanna|need to|have to|got to|gotta)"
 _SOFTLY = r"(?:just |really |definitely |simply )?"
 
 _FILLERS = [
-    (_pattern(r"(?:, |^| )(?-i:[Uu]m+|[Uu]h+|[Ee]rm|[Hh]mm+)\b(?!-)(?:,|(?<=^..)\.)?"), ""),
+    (_pattern(r"(?:, |^|(?<!\d) )(?-i:[Uu]m+|[Uu]h+|[Ee]rm|[Hh]mm+)\b(?!-)(?:,|(?<=^..)\.)?"), ""),
     (_pattern(r"(?:, |^)(?:you know|I mean|like|you see|of course|as you can see),"), ""),
     (_pattern(r"(?:, |^| )(?:basically|actually|obviously|essentially)\b,?"), ""),
     (_pattern(r"\bgo ahead and "), ""),

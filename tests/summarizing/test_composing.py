@@ -27,7 +27,7 @@ def test_each_chapter_is_told_and_the_summary_names_them(painter, tmp_path, coun
     def titled_by_subject(sources, targets=None):
         subjects = (dict.fromkeys(re.findall(r"\b[sT](\d+)", source.text)) for source in sources)
         titles = (" and ".join(f"T{number}" for number in own) for own in subjects)
-        return [replace(draft, title=next(titles)) for draft in write(sources, targets)]
+        return [replace(draft, titles=[next(titles)]) for draft in write(sources, targets)]
 
     summarizer._model.write = titled_by_subject
     [told] = summarizer.summarize_all([write_manifest(tmp_path / "a.jsonl", [row])])
