@@ -80,7 +80,7 @@ def floor(speech_model, videos):
 
 
 def plain(speech_model, videos):
-    """The ready model in float32. It writes for the first window only, and times no steps."""
+    """The ready model in float32. It tags the words, and writes for the first window only."""
     with stage("loading"):
         from dataclasses import replace
         from functools import cache
@@ -90,13 +90,15 @@ def plain(speech_model, videos):
         from stepgist.hub import locate
         from stepgist.models.codec import Source
         from stepgist.models.folder import open_folder
+        from stepgist.models.loading import load_tagger
         from stepgist.models.model import Model
         from stepgist.perception.encoders.names import open_encoder
         from stepgist.records import Frames
 
         folder = open_folder("ready")
-        recipe = folder.recipe.with_changes({"decoding.beams": 5, "decoding.steps_grounding": 0})
+        recipe = folder.recipe.with_changes({"decoding.beams": 5})
         model = Model.load(replace(folder, recipe=recipe), halve=False)
+        tagger = load_tagger(folder, "cpu", quick=False)
         encoder = open_encoder(recipe.frames)
         whisper = cache(
             lambda: pipeline("automatic-speech-recognition", str(locate(speech_model).folder))
@@ -114,6 +116,7 @@ def plain(speech_model, videos):
         with stage("frame encoder"):
             frames = Frames(encoder.encode(encoder.inputs(pictures)))
         with stage("writing"):
+            tagger(text.split())
             print(model.write([Source(text, frames)]), file=sys.stderr)
 
 

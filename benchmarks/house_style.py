@@ -1,6 +1,6 @@
 """Teaches the ready model How2's advertising style from 50 videos, and measures the gain.
 
-    python benchmarks/house_style.py DATA OUT [--unchecked]
+    python benchmarks/house_style.py DATA OUT
 
 The videos come from How2's test split, on which the ready model was not trained.
 """
@@ -31,16 +31,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--unchecked", action="store_true", help="set decoding.faithful=false")
     options = parser.parse_args()
     rows = [row for row in import_how2(options.data / "how2") if row["split"] == "test"]
     rows = random.Random(0).sample([row for row in rows if "features" not in row], len(SPLITS))
     manifest, model = options.out / "videos.jsonl", options.out / "model"
     write_manifest(manifest, [row | {"split": s} for row, s in zip(rows, SPLITS, strict=True)])
     report(manifest, "ready")
-    settings = SETTINGS | {"decoding.faithful": not options.unchecked}
     start = time.perf_counter()
-    stepgist.train([manifest], model, start_from="ready", settings=settings)
+    stepgist.train([manifest], model, start_from="ready", settings=SETTINGS)
     print(f"Training took {time.perf_counter() - start:.0f} s")
     report(manifest, model)
 

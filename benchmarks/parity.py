@@ -4,24 +4,23 @@ python benchmarks/parity.py DATA [summaries|features|speech]... [--speech-model 
 """
 
 import argparse
+import os
 import re
 from pathlib import Path
 
 import numpy as np
 from faster_whisper import decode_audio
-from ready_scores import difference
+from ready_scores import mean_of
 from transformers import pipeline
 
-from stepgist.datasets.loading import load_examples
 from stepgist.datasets.manifest import read_manifests
+from stepgist.evaluation.predicting import Predictor
 from stepgist.hub import locate
 from stepgist.media.container import probe
 from stepgist.media.folders import media_files
 from stepgist.media.frames import pictures_at, sample_times
 from stepgist.metrics.rouge import rouge
 from stepgist.models.folder import open_folder
-from stepgist.models.model import Model
-from stepgist.models.quick.model import QuickModel
 from stepgist.perception.encoders.names import open_encoder, open_quick_encoder
 from stepgist.perception.perceiver import Perceiver
 from stepgist.settings import DEFAULT_SPEECH_MODEL
@@ -30,20 +29,17 @@ SUBTITLED = ("linux_basic_commands.webm", "mammals.mp4", "polar_adaptations.webm
 
 
 def summaries(options):
-    """On howto's validation records, and YouCook2's that have frames."""
+    """On the validation records of notes/."""
     folder, scores = open_folder("ready"), []
-    records = read_manifests([options.data / "howto/validation.jsonl"])
-    records += [r for r in read_manifests([options.data / "youcook2/validation.jsonl"]) if r.frames]
-    for name, quick in (("quick", True), ("float32", False)):
-        model = QuickModel(folder) if quick else Model.load(folder, halve=False)
-        examples = load_examples(
-            records, folder.recipe, Perceiver(folder.recipe.frames, quick=quick)
-        )
-        drafts = model.write([example.source for example in examples], ["summary"])
-        pairs = zip(drafts, records, strict=True)
-        scores.append([rouge([draft.summary], [r.summary])["rouge1"] for draft, r in pairs])
-        print(f"{name}: ROUGE-1 {np.mean(scores[-1]):.2f} on {len(records)} records", flush=True)
-    print("quick minus float32:", difference(*scores))
+    records = read_manifests([options.data / "notes/validation.jsonl"])
+    for engine in ("quick", "torch"):
+        os.environ["STEPGIST_ENGINE"] = engine
+        predictor = Predictor(folder, records, options.speech_model, "cpu")
+        told = predictor.predict("true")
+        pairs = [([told[r.id].summary], [r.overview]) for r in records if r.overview]
+        scores.append([rouge(*pair)["rouge1"] for pair in pairs])
+        print(f"{engine}: ROUGE-1 {np.mean(scores[-1]):.2f},", predictor.note_scores(told))
+    print("quick minus torch:", mean_of(np.subtract(*scores)))
 
 
 def features(options):

@@ -1,14 +1,11 @@
-"""Measures the figures in the ready model's card, running it as `summarize` does.
+"""Measures the figures in docs/quality.md that need no judge, as `summarize` runs the model.
 
-    python benchmarks/ready_scores.py DATA [CHECK...] [--model DIR] [--twin DIR] [--predictions DIR]
+    python benchmarks/ready_scores.py DATA [chapters] [dishes] [foreign] [--split S] [--model DIR]
 
-DATA holds howto/, youcook2/ and videos/, and the twin comes from recipes/ready.sh. The check
-`reading` prints outputs to compare with their transcripts.
+DATA holds lessons/, notes/, youcook2/ and videos/.
 """
 
 import argparse
-import json
-from dataclasses import asdict
 from itertools import cycle
 from pathlib import Path
 
@@ -16,103 +13,103 @@ import numpy as np
 
 from stepgist.datasets.examples import choose_frames
 from stepgist.datasets.loading import frames_of, load_examples
-from stepgist.datasets.manifest import read_manifests
-from stepgist.evaluation.files import save_predictions
+from stepgist.datasets.manifest import read_rows
 from stepgist.media.container import probe
-from stepgist.metrics.rouge import rouge
-from stepgist.models.codec import Source
+from stepgist.metrics.boundaries import boundary_f1
 from stepgist.models.folder import open_folder
+from stepgist.models.pointer.loading import onnx_tagger
 from stepgist.models.quick.model import QuickModel
+from stepgist.notes.lesson import Lesson, plan_chapters
+from stepgist.notes.pipeline import NoteTaker
+from stepgist.notes.pointing import PointedSpeech
 from stepgist.perception.perceiver import Perceiver
+from stepgist.records import Transcript
+from stepgist.transcripts.lines import segment_of, words_of
+from stepgist.words import terms
 
-# Animation, live action and two screen recordings: none is like the training frames.
-FOREIGN_VIDEOS = (
-    "cpr_hands_only.mp4",
-    "firstaid_burns.mp4",
-    "screencast_create_customer_tts.mp4",
-    "linux_basic_commands.webm",
-)
+# Animation, live action and a screen recording: none is like the training frames.
+FOREIGN_VIDEOS = ("cpr_hands_only.mp4", "firstaid_burns.mp4", "screencast_create_customer_tts.mp4")
 
 
-def difference(first, second):
-    """The mean of paired differences, with a 95% bootstrap interval."""
-    gaps = np.subtract(first, second)
-    means = np.random.default_rng(0).choice(gaps, (10_000, len(gaps))).mean(axis=1)
+def mean_of(values):
+    """With a 95% bootstrap interval."""
+    means = np.random.default_rng(0).choice(values, (10_000, len(values))).mean(axis=1)
     low, high = np.percentile(means, [2.5, 97.5])
-    return f"{gaps.mean():+.2f} ({low:+.2f} to {high:+.2f})"
+    return f"{np.mean(values):.1f} ({low:.1f} to {high:.1f})"
 
 
 class Checks:
     def __init__(self, options):
-        self.data, self.options, folder = options.data, options, open_folder(options.model)
-        self.model, self.perceiver = QuickModel(folder), Perceiver(folder.recipe.frames)
+        self.data, self.split, folder = options.data, options.split, open_folder(options.model)
+        self.recipe, self.tagger = folder.recipe, onnx_tagger(folder)
+        self.perceiver = Perceiver(self.recipe.frames)
+        self.taker = NoteTaker(self.tagger, QuickModel(folder), lambda _: None)
 
-    def examples(self, records):
-        return load_examples(records, self.model.recipe, self.perceiver)
+    def rows(self, name):
+        return [row for row in read_rows(self.data / name) if row[0].split == self.split]
 
-    def score(self, name, examples, model=None, dishes=()):
-        """Prints the means, and returns each record's ROUGE-1."""
-        targets = ["title", "summary"] if dishes else ["summary"]
-        drafts = (model or self.model).write([e.source for e in examples], targets)
-        pairs = [(d.summary, e.targets["summary"]) for d, e in zip(drafts, examples, strict=True)]
-        scores = rouge(*map(list, zip(*pairs, strict=True)))
-        if dishes:
-            told = (f"{draft.title}\n{draft.summary}".lower() for draft in drafts)
-            scores["dish"] = 100 * np.mean(list(map(str.__contains__, told, dishes)))
-        print(name, len(examples), *(f"{k} {v:.1f}" for k, v in scores.items()), flush=True)
-        if folder := self.options.predictions:
-            named = {e.id: draft.summary for draft, e in zip(drafts, examples, strict=True)}
-            save_predictions(folder / f"{name}.jsonl", named)
-        return [rouge([summary], [reference])["rouge1"] for summary, reference in pairs]
+    def told(self, examples):
+        """Each example's title and summary."""
+        lessons = [Lesson(Transcript(text=e.source.text), e.source.frames) for e in examples]
+        return [
+            f"{own.title}\n{own.summary}".lower() for own in self.taker.summarize_batch(lessons)
+        ]
 
-    def howto(self):
-        self.score("howto-test", self.examples(read_manifests([self.data / "howto/test.jsonl"])))
+    def chapters(self):
+        scores = []
+        for record, row in self.rows("lessons/chapters.jsonl.gz"):
+            lesson = Lesson(Transcript.from_segments("file", record.segments))
+            words = words_of(lesson.transcript)
+            speech = PointedSpeech(words, self.tagger([word.text for word in words]))
+            found, _ = plan_chapters(lesson, [segment_of(words, n) for n in speech.lines], "normal")
+            wanted = [chapter["start"] for chapter in row["chapters"]]
+            scores.append(100 * boundary_f1([chapter.start for chapter in found], wanted))
+        print(f"Chapter starts, F1 on {len(scores)} videos:", mean_of(scores))
 
-    def youcook2(self):
-        path = self.data / "youcook2/test.jsonl"
-        dish_of = {r["id"]: r["dish"] for r in map(json.loads, path.read_bytes().splitlines())}
-        examples = self.examples([record for record in read_manifests([path]) if record.frames])
-        dishes = [dish_of[example.id].lower() for example in examples]
-        scores = {
-            choice: self.score(f"youcook2-{choice}", choose_frames(examples, choice), None, dishes)
-            for choice in ("true", "swapped", "none")
+    def dishes(self):
+        rows = [row for row in self.rows(f"youcook2/{self.split}.jsonl") if row[0].frames]
+        examples = load_examples([record for record, _ in rows], self.recipe, self.perceiver)
+        dish_of = {
+            id(e.source.frames): row["dish"] for e, (_, row) in zip(examples, rows, strict=True)
         }
-        pairs = [("true", "none"), ("swapped", "none")]
-        if self.options.twin:
-            twin, unseen = (
-                QuickModel(open_folder(self.options.twin)),
-                choose_frames(examples, "none"),
-            )
-            scores["twin"] = self.score("youcook2-twin", unseen, twin, dishes)
-            pairs.append(("true", "twin"))
-        for first, second in pairs:
-            print(f"ROUGE-1, {first} minus {second}:", difference(scores[first], scores[second]))
+        named = {}
+        for choice in ("true", "none", "swapped"):
+            shown = choose_frames(examples, choice)
+            told = self.told(shown)
+            pairs = zip(rows, told, strict=True)
+            named[choice] = [100 * (row["dish"].lower() in text) for (_, row), text in pairs]
+            print(f"Names the dish of {len(rows)}, frames {choice}:", mean_of(named[choice]))
+        print("True minus none:", mean_of(np.subtract(named["true"], named["none"])))
+        lent = [dish_of[id(example.source.frames)] for example in shown]
+        foreign = [
+            dish
+            for dish, text, (record, row) in zip(lent, told, rows, strict=True)
+            if dish != row["dish"] and dish.lower() in text and unheard(dish, record.transcript)
+        ]
+        print("Unspoken dishes of the swapped frames that were named:", foreign)
 
     def foreign(self):
-        records = read_manifests([self.data / "howto/validation.jsonl"])
+        """Words from another video's pictures or screen that reach a title or a summary."""
+        records = [record for record, _ in self.rows(f"notes/{self.split}.jsonl")]
         videos = (probe(self.data / "videos" / name) for name in FOREIGN_VIDEOS)
         clips = cycle([frames_of(records[0], media, self.perceiver) for media in videos])
-        examples = self.examples(records)
-        lent = self.score("howto-foreign", [e.with_frames(next(clips)) for e in examples])
-        print("ROUGE-1, foreign minus none:", difference(lent, self.score("howto-none", examples)))
+        examples = load_examples(records, self.recipe, self.perceiver)
+        examples = [example.with_frames(next(clips)) for example in examples]
+        pairs = zip(self.told(examples), examples, strict=True)
+        added = sorted({term for text, e in pairs for term in unheard(text, e.source.text)})
+        print(f"Unspoken terms in {len(examples)} results with foreign frames:", *added)
 
-    def reading(self):
-        """100 test records, spread evenly over the file, and the lessons with warnings."""
-        tested = read_manifests([self.data / "howto/test.jsonl"])
-        records = [tested[row * len(tested) // 100] for row in range(100)]
-        records += read_manifests([Path(__file__).with_name("warnings.jsonl")])
-        drafts = self.model.write([Source(record.transcript) for record in records])
-        for record, draft in zip(records, drafts, strict=True):
-            print(json.dumps({"id": record.id, **asdict(draft)}))
+
+def unheard(text, speech):
+    return set(terms(text)) - set(terms(speech or ""))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("checks", nargs="*", default=["howto", "youcook2", "foreign"])
+    parser.add_argument("checks", nargs="*", default=["chapters", "dishes", "foreign"])
+    parser.add_argument("--split", default="test")
     parser.add_argument("--model", default="ready")
-    parser.add_argument("--twin")
-    parser.add_argument("--predictions", type=Path)
     options = parser.parse_args()
     checks = Checks(options)
     for name in options.checks:

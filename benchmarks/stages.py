@@ -11,12 +11,14 @@ from contenders import SECONDS, stage
 with stage("all"):
     with stage("imports"):
         import stepgist
+        from stepgist.models.pointer.tagger import Tagger
         from stepgist.models.quick.model import QuickModel
         from stepgist.perception.perceiver import Perceiver
     for name, owner, method in (
         ("hearing", Perceiver, "hear"),
         ("seeing", Perceiver, "see"),
         ("loading the model", QuickModel, "__init__"),
+        ("pointing", Tagger, "__call__"),
         ("writing", QuickModel, "write"),
         ("encoding steps", Perceiver, "encode_texts"),
     ):

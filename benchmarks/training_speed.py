@@ -3,8 +3,8 @@
     python benchmarks/training_speed.py DATA [RECORDS]
 
 The plain loop is transformers' BART with PEFT's LoRA in float32, on shuffled batches, with a
-record's title, summary and steps as one text. It has the same adapters, and is spared the fusion.
-Both read the same texts: as in the recipe's first stage, there are no outlines or made-up cues.
+record's title and summary as one text. It has the same adapters, and is spared the fusion.
+Both read the same texts: transcripts that fit the window, without made-up cues.
 """
 
 import sys
@@ -61,12 +61,13 @@ def plain(recipe, examples, adapted):
 
 def main():
     data, count = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 32
-    changes = {"train.epochs": EPOCHS, "data.outlines": 0, "data.imagined_cues": 0}
+    changes = {"train.epochs": EPOCHS, "data.imagined_cues": 0}
     recipe = open_folder("ready").recipe.with_changes(changes)
-    records = read_manifests([data / "howto/train.jsonl"])[: 2 * count]
+    recipe = recipe.with_changes({"data.max_tokens": recipe.text.source_tokens - 50})
+    records = read_manifests([data / "howto/train.jsonl"])[:count]
     model = Model(recipe)
     loaded = load_examples(records, recipe, Perceiver(recipe.frames))
-    examples = select_for_training(loaded, recipe, model.codec)[:count]
+    examples = select_for_training(loaded, recipe, model.codec)
     layers = model.network.backbone.stock.named_modules()
     adapted = [name for name, layer in layers if isinstance(layer, LoraLayer)]
     del model

@@ -17,6 +17,19 @@ MISTAKE = re.compile(
     r"\b(?:mistakes?|wrong|incorrect\w*|bad (?:way|habit|example)|not to do|tend to|tempt\w+)\b",
     re.IGNORECASE,
 )
+_JOINTS = r"(?:(?:and|but|so|now|then|okay|well),? )*"
+_SUPPOSING = re.compile(
+    rf"(?:^|(?<=, )){_JOINTS}(?:{CONDITION.pattern})|{_JOINTS}\b(?:if|unless)\b", re.IGNORECASE
+)
+_QUALIFIER = re.compile(
+    r"(?:but|or|otherwise|though|although|however|for|about|at|not|without)\b"
+    rf"|{CONDITION.pattern}",
+    re.IGNORECASE,
+)
+# It has a subject of its own, so an earlier "not" does not reach it.
+_NEW_CLAUSE = re.compile(
+    rf"(?:but|so)\b|{_JOINTS}(?:I|we|you|they|it|this|that|there|let's)\b", re.IGNORECASE
+)
 # These rule out no action: "don't forget to stir" says to stir.
 _IDIOM = (
     r"(?! (?:ever |really |even )?(?:forget|worry|hesitate|know|think|mind|care|like|need|have\b"
@@ -37,6 +50,14 @@ def forbids(text: str) -> bool:
     return bool(_PROHIBITION.search(text.replace("’", "'")))
 
 
-def governs(text: str) -> bool:
-    """Whether words that follow `text` could change their meaning without it."""
-    return any(pattern.search(text) for pattern in (NEGATION, CONDITION, MISTAKE))
+def governs(clause: str, following: str) -> bool:
+    """Whether `following`, in the same sentence, could mean something else without `clause`."""
+    if _SUPPOSING.search(clause) or MISTAKE.search(clause):
+        return True
+    return bool(NEGATION.search(clause)) and not _NEW_CLAUSE.match(following)
+
+
+def is_qualified(clause: str, following: str) -> bool:
+    """Whether `clause` could mean something else without `following`, in the same sentence."""
+    awaits_main_clause = _SUPPOSING.match(clause) and "," not in clause.rstrip(",")
+    return bool(awaits_main_clause or _QUALIFIER.match(following))

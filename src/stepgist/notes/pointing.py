@@ -1,6 +1,5 @@
 """Chooses the lines that are worth a note, from the pointer's tags, and quotes them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stepgist.models.pointer.tagger import KINDS, MARKS, UNKNOWN_MARK, Tags, written_marks
-from stepgist.notes.grammar import CONDITION, NEGATION, forbids, governs
+from stepgist.notes.grammar import NEGATION, forbids, governs, is_qualified
+from stepgist.notes.salience import salience
 from stepgist.notes.tidying import tidy
 from stepgist.records import Kind
 from stepgist.settings import Length
@@ -17,25 +17,23 @@ from stepgist.words import terms
 
 # All of these were chosen on validation records.
 _CUTTING = Cutting(likely=0.5, long_words=30, most_words=48)
-_LEAST_SCORE = {"short": 0.7, "normal": 0.55, "long": 0.4}
+_LEAST_SCORE = {"short": 0.6, "normal": -0.3, "long": -1.2}
 # Where few lines pass, the best of the others are taken up to this share of the words.
-_LEAST_SHARE = {"short": 0.1, "normal": 0.25, "long": 0.4}
-_LEAST_FALLBACK_SCORE = 0.3
+_LEAST_SHARE = {"short": 0.1, "normal": 0.3, "long": 0.45}
+_LEAST_FALLBACK_SCORE = -1.5
 # A line is a warning from this probability on, however likely another kind is.
 _LEAST_WARNING = 0.35
-_MOST_JOINED_WORDS = 40
+_MOST_JOINED_WORDS = 30
+_LIKELY_KEPT = 0.35
 # An end that is less likely than this may lie within a clause.
 _DOUBTFUL_END = 0.3
 # Raw captions have no full stops, so an end that is this likely counts as one.
 _SURE_END = 0.8
-_QUALIFIER = re.compile(
-    rf"(?:but|or|otherwise|though|although|however|for|about|at)\b|{CONDITION.pattern}", re.I
-)
 
 
 @dataclass(frozen=True)
 class Note:
-    """`words` are the places of its evidence, and `score` is the pointer's confidence."""
+    """`words` are the places of its evidence, and `score` is its salience."""
 
     kind: Kind
     text: str
@@ -46,7 +44,6 @@ class Note:
 class _Line(NamedTuple):
     words: range
     text: str
-    score: float
     is_warning: bool
     # Whether the next line belongs to the same sentence, and whether it may even to the clause.
     runs_on: bool
@@ -67,6 +64,7 @@ class PointedSpeech:
         self._texts = [self._punctuated(place) for place in range(len(words))]
         self.lines = cut_lines(texts, self._stops, _CUTTING)
         self._lines = [self._line(own) for own in self.lines]
+        self._salience = dict(zip(self.lines, self._scores(), strict=True))
 
     def notes(self, length: Length = "normal") -> list[Note]:
         """In the order spoken. Every length has the same warnings."""
@@ -85,25 +83,26 @@ class PointedSpeech:
         warning = self.tags.kinds[words, KINDS.index("warning")].mean()
         is_warning = bool(terms(text)) and (warning >= _LEAST_WARNING or forbids(text))
         is_broken = not has_ended and self._stops[last] < _DOUBTFUL_END
-        return _Line(words, text, self._score(words), is_warning, not has_ended, is_broken)
+        return _Line(words, text, is_warning, not has_ended, is_broken)
 
-    def _score(self, words: range) -> float:
-        """Between how surely a note cites the line, and how much of it that note would keep."""
-        content = self._has_content[words]
-        if not content.any():
-            return 0
-        cited = 1 - self.tags.kinds[words, KINDS.index(None)].mean()
-        return float(cited + self.tags.kept[words, 1][content].mean()) / 2
+    def _scores(self) -> Iterator[float]:
+        noted: set[str] = set()
+        for words, text, *_ in self._lines:
+            content = self.tags.kept[words, 1][self._has_content[words]]
+            kept = float(content.mean()) if len(content) else 0
+            yield salience(tidy(text, "point"), kept, noted)
+            if kept > _LIKELY_KEPT:
+                noted.update(terms(text))
 
     def _chosen(self, length: Length) -> set[int]:
         chosen = {n for n, line in enumerate(self._lines) if line.is_warning}
         room = _LEAST_SHARE[length] * len(self.words)
-        for number in sorted(range(len(self._lines)), key=lambda n: -self._lines[n].score):
-            line = self._lines[number]
-            if line.score < (_LEAST_FALLBACK_SCORE if room > 0 else _LEAST_SCORE[length]):
+        ranked = sorted(enumerate(self._salience.values()), key=lambda pair: -pair[1])
+        for number, score in ranked:
+            if score < (_LEAST_FALLBACK_SCORE if room > 0 else _LEAST_SCORE[length]):
                 break
             chosen.add(number)
-            room -= len(line.words)
+            room -= len(self.lines[number])
         return chosen
 
     def _is_bound(self, number: int) -> tuple[bool, bool]:
@@ -111,10 +110,10 @@ class PointedSpeech:
         line = self._lines[number]
         if not line.runs_on:
             return False, False
+        if line.is_broken:
+            return True, True
         following = self._lines[number + 1].text
-        qualifies = bool(_QUALIFIER.match(following) or NEGATION.search(following))
-        is_open = bool(CONDITION.search(line.text))
-        return line.is_broken or governs(line.text), line.is_broken or qualifies or is_open
+        return governs(line.text, following), is_qualified(line.text, following)
 
     def _with_context(self, chosen: set[int]) -> list[int]:
         """With the lines of the same sentence that a chosen one depends on."""
@@ -160,7 +159,7 @@ class PointedSpeech:
                 spoken.append("")
         tidied = filter(None, (tidy(sentence.strip(), kind) for sentence in spoken))
         text = ". ".join(tidied).replace("?.", "?")
-        return Note(kind, text, words, max(line.score for line in group))
+        return Note(kind, text, words, max(self._salience[line.words] for line in group))
 
 
 def _without_repeats(notes: Sequence[Note]) -> list[Note]:
