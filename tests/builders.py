@@ -13,7 +13,7 @@ from tokenizers import ByteLevelBPETokenizer
 from stepgist.models.model import Model
 from stepgist.models.presets import preset
 from stepgist.models.scratch.words import learn_words
-from stepgist.records import Frames, Segment, Summary
+from stepgist.records import Frames, Segment, Step, Summary
 from stepgist.settings import Recipe
 
 COLOURS = {"red": (220, 20, 20), "green": (20, 220, 20), "blue": (20, 20, 220)}
@@ -154,6 +154,18 @@ def tiny_recipe(bart, **changes):
 
 def result(**fields):
     return Summary(**{"source": "a", "id": "a", "model": {"name": "m", "revision": "1"}} | fields)
+
+
+def mixed_notes(**fields):
+    """A result with needs, and a note of each kind between its steps."""
+    steps = [
+        Step(start=0, text="Mark the wall"),
+        Step(start=12, kind="warning", text="Never drill above a *socket*"),
+        Step(start=24, kind="point", text="Brick is softer than concrete"),
+        Step(start=36, text="Drill the hole"),
+    ]
+    needs = ["masonry bit", "<b>plugs"]
+    return result(**{"summary": "Drill.", "duration": 60, "needs": needs, "steps": steps} | fields)
 
 
 def timed(*texts, pace=2.5):

@@ -1,7 +1,7 @@
 import re
 from itertools import pairwise
 
-from builders import result
+from builders import mixed_notes, result
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,6 +22,21 @@ def test_a_description_lists_chapters_or_else_steps():
     chapters = [Chapter(start=1800 * n, end=0, title=f"C{n}", summary="") for n in range(3)]
     long = short.model_copy(update={"chapters": chapters, "duration": 5000})
     assert as_description(long).endswith("\n\n0:00 C0\n30:00 C1\n1:00:00 C2")
+
+
+def test_exports_name_the_needs_and_the_warnings():
+    assert as_description(mixed_notes()).splitlines()[2:6] == [
+        "You need: masonry bit, ‹b›plugs",
+        "",
+        "0:00 Mark the wall",
+        "0:12 Warning: Never drill above a *socket*",
+    ]
+    assert "24.000\nWarning: Never drill" in as_chapter_track(mixed_notes())
+
+
+def test_a_long_note_is_cut_to_a_chapters_name():
+    name = as_chapter_track(with_steps([0], 9, "sand it well " * 15)).splitlines()[-1]
+    assert name == "sand it well " * 7 + "sand it…"
 
 
 @given(st.lists(st.floats(0, 4000), max_size=80), st.floats(1, 4000), st.integers(1, 200))

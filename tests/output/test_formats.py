@@ -1,7 +1,8 @@
 import json
 
 import pytest
-from builders import result
+from builders import mixed_notes, result
+from markdown_it import MarkdownIt
 
 from stepgist import Chapter, Step, Summary
 from stepgist.output.files import save_result
@@ -27,17 +28,47 @@ def test_steps_stand_under_their_chapters():
     assert "## 0:00 Sanding\n\nSand.\n\n1. 0:05 Sand it\n\n## 1:01:40" in as_markdown(long)
 
 
+def test_text_numbers_only_the_steps():
+    assert as_text(mixed_notes()).splitlines()[2:] == [
+        "You need: masonry bit, <b>plugs",
+        "",
+        "  1. 0:00  Mark the wall",
+        "  !! 0:12  Warning: Never drill above a *socket*",
+        "   - 0:24  Brick is softer than concrete",
+        "  2. 0:36  Drill the hole",
+    ]
+
+
+def test_markdown_numbers_only_the_steps():
+    html = MarkdownIt().render(as_markdown(mixed_notes())).replace("\n", "")
+    assert (
+        "<p><strong>You need:</strong> masonry bit, &lt;b&gt;plugs</p>"
+        "<ol><li>0:00 Mark the wall</li></ol>"
+        "<blockquote><p>0:12 <strong>Warning:</strong> Never drill above a *socket*</p>"
+        "</blockquote><ul><li>0:24 Brick is softer than concrete</li></ul>"
+        '<ol start="2"><li>0:36 Drill the hole</li></ol>'
+    ) in html
+
+
+def test_a_note_without_a_time_stays_with_the_one_before():
+    chapters = [Chapter(start=t, end=t + 9, title="C", summary=None) for t in (0, 9)]
+    steps = [Step(start=10, text="Sand it"), Step(text="Wipe it")]
+    shown = as_text(result(steps=steps, chapters=chapters))
+    assert shown.endswith("0:09 C\n\n  1. 0:10  Sand it\n  2. Wipe it")
+
+
 def test_json_has_every_field_and_reads_back():
     written = result(title="Crème\u2028", steps=[Step(text="Sand it")])
     [line] = as_json(written).splitlines()
     assert (
         list(json.loads(line))
         == (
-            "format source id model error warnings duration title summary thumbnail steps "
+            "format source id model error warnings duration title summary needs thumbnail steps "
             "chapters transcript"
         ).split()
     )
-    assert list(json.loads(line)["steps"][0]) == "start end text evidence frame frame_time".split()
+    step_fields = "kind start end text evidence frame frame_time"
+    assert list(json.loads(line)["steps"][0]) == step_fields.split()
     assert Summary.model_validate_json(line) == written
 
 

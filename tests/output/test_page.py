@@ -1,9 +1,10 @@
 """The page in headless Chromium, opened as a file."""
 
+import csv
 import shutil
 
 import pytest
-from builders import COLOURS, result, write_video
+from builders import COLOURS, mixed_notes, result, write_video
 from playwright.sync_api import expect, sync_playwright
 
 from stepgist import Chapter, Notice, Step
@@ -39,6 +40,7 @@ def folder(tmp_path_factory):
             result(id=HOSTILE, title=HOSTILE, summary=HOSTILE, steps=[Step(text=HOSTILE)]), None
         ),
         Entry.of(result(id="broken.mp4", error=Notice(code="x", message="It is empty.")), None),
+        Entry.of(mixed_notes(id="wall.mp4"), None),
         *(
             Entry.of(result(id=f"lesson {n}.mp4", summary="A fence."), "gone.mp4")
             for n in range(10, 300)
@@ -69,7 +71,7 @@ def test_search_reads_steps_ignores_accents_and_puts_titles_first(page):
     page.fill("#search", "CREME planks")
     expect(titles).to_have_text(["Paint a fence"])
     page.fill("#search", "fence")
-    expect(page.locator("#count")).to_have_text("291 of 293")
+    expect(page.locator("#count")).to_have_text("291 of 294")
     expect(titles.first).to_have_text("Paint a fence")
     expect(titles).to_have_count(48)
     titles.last.scroll_into_view_if_needed()
@@ -86,6 +88,23 @@ def test_steps_and_chapters_seek_the_player(page):
     expect(page.locator("[aria-current]")).to_contain_text("Sand the planks")
     page.go_back()
     expect(page.locator("video")).to_have_count(0)
+
+
+def test_only_steps_are_numbered_and_needs_are_listed(page, folder):
+    page.fill("#search", "masonry")
+    page.locator(".card").click()
+    expect(page.locator(".needs li")).to_have_text(["masonry bit", "<b>plugs"])
+    expect(page.locator(".sign")).to_have_text(["1", "!", "•", "2"])
+    expect(page.locator(".warning")).to_contain_text("Warning: Never drill")
+    with (folder / "out/index.csv").open(encoding="utf-8-sig") as file:
+        *_, row = csv.DictReader(file)
+    assert row["needs"] == "masonry bit\n<b>plugs"
+    assert row["steps"].splitlines() == [
+        "1. 0:00 Mark the wall",
+        "0:12 Warning: Never drill above a *socket*",
+        "0:24 Brick is softer than concrete",
+        "2. 0:36 Drill the hole",
+    ]
 
 
 def test_a_video_that_cannot_be_played_says_so(page):

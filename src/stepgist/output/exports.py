@@ -1,15 +1,19 @@
 """A result for other programs: YouTube's description box, players and subtitle editors."""
 
 import html
+import textwrap
 from typing import NamedTuple
 
 from stepgist.output.formats import clock
+from stepgist.output.outline import labelled
 from stepgist.progress import printable
 from stepgist.records import Summary
 
 # YouTube shows chapters only if the first is at 0:00, there are three, and each lasts 10 seconds.
 _FEWEST_MARKS, _SHORTEST_SECONDS = 3, 10
 _DESCRIPTION_BYTES = 5000
+# A note may be two sentences, and a player shows a chapter's name on one line.
+_NAME_CHARACTERS = 100
 _NO_ANGLES = str.maketrans("<>", "‹›")
 
 
@@ -22,14 +26,24 @@ def _chapter_marks(result: Summary) -> list[_Mark]:
     return [_Mark(c.start, c.title or f"Part {n}") for n, c in enumerate(result.chapters, 1)]
 
 
-def _step_marks(result: Summary) -> list[_Mark]:
-    return [_Mark(step.start, step.text) for step in result.steps if step.start is not None]
+def _note_marks(result: Summary) -> list[_Mark]:
+    timed = [(step.start, labelled(step)) for step in result.steps if step.start is not None]
+    marks = [_Mark(start, _shortened(text)) for start, text in timed]
+    return sorted(marks, key=lambda mark: mark.start)
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _NAME_CHARACTERS:
+        return text
+    return textwrap.wrap(text, _NAME_CHARACTERS - 1)[0] + "…" if text.strip() else ""
 
 
 def as_description(result: Summary) -> str:
-    """The chapters, or the steps where the chapters are too few."""
-    marks = _chapter_marks(result) if len(result.chapters) >= _FEWEST_MARKS else _step_marks(result)
-    summary, spacing = printable(result.summary or "").translate(_NO_ANGLES), _SHORTEST_SECONDS
+    """The summary and the needs. Then the chapters, or the notes where chapters are too few."""
+    marks = _chapter_marks(result) if len(result.chapters) >= _FEWEST_MARKS else _note_marks(result)
+    needs = f"You need: {', '.join(result.needs)}" if result.needs else None
+    paragraphs = map(printable, filter(None, [result.summary, needs]))
+    summary, spacing = "\n\n".join(paragraphs).translate(_NO_ANGLES), _SHORTEST_SECONDS
     while len(kept := _spaced(marks, result.duration or 0, spacing)) >= _FEWEST_MARKS:
         lines = (f"{clock(m.start)} {printable(m.name).translate(_NO_ANGLES)}" for m in kept)
         if len((text := "\n".join([summary, "", *lines])).encode()) <= _DESCRIPTION_BYTES:
@@ -48,8 +62,8 @@ def _spaced(marks: list[_Mark], duration: float, seconds: int) -> list[_Mark]:
 
 
 def as_chapter_track(result: Summary) -> str:
-    """WebVTT of the chapters, or of the steps in a video without any."""
-    marks = _chapter_marks(result) or _step_marks(result)
+    """WebVTT of the chapters, or of the notes in a video without any."""
+    marks = _chapter_marks(result) or _note_marks(result)
     ends = [*(mark.start for mark in marks[1:]), result.duration or 0]
     cues = [
         f"{_stamp(start, '.')} --> {_stamp(end, '.')}\n{html.escape(printable(name), quote=False)}"

@@ -2,9 +2,10 @@
 
 import re
 import textwrap
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
+from stepgist.output.outline import Note, labelled, notes_of
 from stepgist.progress import printable
 from stepgist.records import Step, Summary
 
@@ -20,32 +21,40 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
 
 
-def step_line(step: Step) -> str:
-    return step.text if step.start is None else f"{clock(step.start)} {step.text}"
+def note_line(note: Note) -> str:
+    """As in `2. 0:07 Sand it`, `0:09 Warning: ...` or `0:12 A point`."""
+    number = f"{note.number}. " if note.number else ""
+    return number + _timed(note.step, labelled(note.step))
 
 
-def _outline(result: Summary) -> Iterator[tuple[str, str, list[tuple[int, Step]]]]:
-    """Each chapter's heading, summary and numbered steps. Without chapters, the steps alone."""
-    steps = list(enumerate(result.steps, 1))
+def _timed(step: Step, text: str) -> str:
+    return text if step.start is None else f"{clock(step.start)} {text}"
+
+
+def _sections(result: Summary) -> Iterator[tuple[str, str, list[Note]]]:
+    """Each chapter's heading, summary and notes. Without chapters, the notes alone."""
+    notes = notes_of(result)
     if not result.chapters:
-        yield "", "", steps
-    starts = [chapter.start for chapter in result.chapters[1:]]
+        yield "", "", notes
     for place, chapter in enumerate(result.chapters):
-        own = [(n, step) for n, step in steps if bisect_right(starts, step.start or 0) == place]
         heading = f"{clock(chapter.start)} {chapter.title or f'Part {place + 1}'}"
-        yield heading, chapter.summary or "", own
+        yield heading, chapter.summary or "", [note for note in notes if note.chapter == place]
 
 
 def as_text(result: Summary) -> str:
     blocks = [printable(result.title or ""), _wrap(result.summary or _NO_SUMMARY)]
-    for heading, summary, steps in _outline(result):
-        lines = (_wrap(step.text, f"{number:>3}. {_label(step)}") for number, step in steps)
+    if result.needs:
+        blocks.append(_wrap(", ".join(result.needs), "You need: "))
+    for heading, summary, notes in _sections(result):
+        lines = (_wrap(labelled(note.step), _margin(note)) for note in notes)
         blocks += [f"{printable(heading)}\n{_wrap(summary)}".strip(), "\n".join(lines)]
     return "\n\n".join(filter(None, blocks))
 
 
-def _label(step: Step) -> str:
-    return "" if step.start is None else f"{clock(step.start)}  "
+def _margin(note: Note) -> str:
+    sign = {"step": f"{note.number}.", "warning": "!!", "point": "-"}[note.step.kind]
+    time = "" if note.step.start is None else f"{clock(note.step.start)}  "
+    return f"{sign:>4} {time}"
 
 
 def _wrap(text: str, label: str = "") -> str:
@@ -64,15 +73,24 @@ def as_markdown(result: Summary) -> str:
         f"# {escape_markdown(result.title or result.id)}",
         escape_markdown(result.summary or _NO_SUMMARY),
     ]
-    for heading, summary, steps in _outline(result):
-        lines = (f"{number}. {escape_markdown(step_line(step))}" for number, step in steps)
-        blocks += [
-            heading and f"## {escape_markdown(heading)}",
-            escape_markdown(summary),
-            "\n".join(lines),
-        ]
+    if result.needs:
+        blocks.append(f"**You need:** {escape_markdown(', '.join(result.needs))}")
+    for heading, summary, notes in _sections(result):
+        blocks += [heading and f"## {escape_markdown(heading)}", escape_markdown(summary)]
+        # Each run is a list of its own, which starts at its first step's number.
+        for kind, run in groupby(notes, lambda note: note.step.kind):
+            separator = "\n\n" if kind == "warning" else "\n"
+            blocks.append(separator.join(map(_markdown_note, run)))
     blocks += [f"> {escape_markdown(warning.message)}" for warning in result.warnings]
     return "\n\n".join(filter(None, [*blocks, f"Source: {escape_markdown(result.id)}"]))
+
+
+def _markdown_note(note: Note) -> str:
+    step = note.step
+    if step.kind == "warning":
+        return f"> {_timed(step, f'**Warning:** {escape_markdown(step.text)}')}"
+    sign = f"{note.number}." if note.number else "-"
+    return f"{sign} {escape_markdown(_timed(step, step.text))}"
 
 
 def escape_markdown(text: str) -> str:

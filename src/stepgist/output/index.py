@@ -13,13 +13,14 @@ from urllib.parse import quote
 from jinja2 import Environment
 
 from stepgist.errors import UsageError
-from stepgist.output.formats import step_line
+from stepgist.output.formats import note_line
+from stepgist.output.outline import Note, notes_of
 from stepgist.progress import printable
 from stepgist.records import Summary
 from stepgist.spreadsheets import write_table
 from stepgist.storage import write_text
 
-_COLUMNS = ("id", "title", "summary", "steps", "seconds", "warnings", "error", "source")
+_COLUMNS = ("id", "title", "summary", "steps", "seconds", "warnings", "error", "source", "needs")
 # How each file that stepgist wrote begins.
 _MARKS = {
     "index.html": b'name="generator" content="stepgist"',
@@ -38,6 +39,7 @@ class Entry(NamedTuple):
         """`video` is the path from the output folder."""
         warnings = [warning.message for warning in result.warnings]
         error = result.error and result.error.message
+        notes = notes_of(result)
         shown = {
             "id": result.id,
             "title": result.title,
@@ -45,15 +47,22 @@ class Entry(NamedTuple):
             "seconds": result.duration,
             "picture": _address(result.thumbnail),
             "video": _address(video),
-            "steps": [[step.start, step.text, _address(step.frame)] for step in result.steps],
+            "needs": result.needs,
+            "steps": list(map(_shown_note, notes)),
             "chapters": [[c.start, c.title, c.summary] for c in result.chapters],
             "warnings": warnings,
             "error": error,
         }
-        steps = "\n".join(printable(step_line(step)) for step in result.steps)
+        steps = "\n".join(printable(note_line(note)) for note in notes)
         texts = (result.id, result.title, result.summary, " ".join(warnings), error, result.source)
         name, title, summary, *rest = (printable(text or "") for text in texts)
-        return cls(shown, [name, title, summary, steps, result.duration, *rest])
+        needs = "\n".join(map(printable, result.needs))
+        return cls(shown, [name, title, summary, steps, result.duration, *rest, needs])
+
+
+def _shown_note(note: Note) -> list[object]:
+    step = note.step
+    return [step.start, step.text, _address(step.frame), step.kind, note.number, note.chapter]
 
 
 def _address(path: str | None) -> str | None:

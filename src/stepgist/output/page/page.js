@@ -27,7 +27,7 @@ const notice = (...parts) => make("p", { className: "notice" }, ...parts);
 for (const video of videos) {
   const outline = [...video.steps.map((step) => step[1]), ...video.chapters.flatMap((c) => c.slice(1))];
   video.heading = plain(video.title ?? "");
-  video.words = plain([video.id, video.title, video.summary, ...outline].join(" "));
+  video.words = plain([video.id, video.title, video.summary, ...video.needs, ...outline].join(" "));
 }
 
 function card(video) {
@@ -80,8 +80,7 @@ function makePlayer(video) {
   return player;
 }
 
-function mark(player, start, text, frame) {
-  const parts = [picture(frame), start !== null && make("time", {}, clock(start)), make("span", {}, text)];
+function mark(player, start, ...parts) {
   if (!player || start === null) return make("div", { className: "mark" }, ...parts);
   const onclick = () => {
     player.currentTime = start;
@@ -90,19 +89,37 @@ function mark(player, start, text, frame) {
   return make("button", { className: "mark", type: "button", onclick, start }, ...parts);
 }
 
+const time = (start) => start !== null && make("time", {}, clock(start));
+
+function note(player, [start, text, frame, kind, number]) {
+  const sign = make("span", { className: "sign" }, { step: String(number), warning: "!", point: "•" }[kind]);
+  if (kind !== "step") sign.ariaHidden = "true";
+  const label = kind === "warning" && make("strong", {}, "Warning: ");
+  const words = make("span", { className: "words" }, time(start), " ", label, text);
+  return make("li", { className: kind }, mark(player, start, sign, words, picture(frame)));
+}
+
+function needs(video) {
+  if (!video.needs.length) return null;
+  const items = video.needs.map((need) => make("li", {}, need));
+  return make("section", { className: "needs" }, make("h2", {}, "You need"), make("ul", {}, ...items));
+}
+
 function outline(video, player) {
-  const list = (steps) => make("ol", {}, ...steps.map((step) => make("li", {}, mark(player, ...step))));
-  if (!video.chapters.length) return video.steps.length ? [make("section", {}, list(video.steps))] : [];
-  return video.chapters.map(([start, title, summary], number) => {
-    const end = video.chapters[number + 1]?.[0] ?? Infinity;
-    return make(
+  const list = (place) => {
+    const notes = video.steps.filter(([, , , , , chapter]) => chapter === place);
+    return make("ul", {}, ...notes.map((step) => note(player, step)));
+  };
+  if (!video.chapters.length) return video.steps.length ? [make("section", {}, list(0))] : [];
+  return video.chapters.map(([start, title, summary], place) =>
+    make(
       "section",
       {},
-      make("h2", {}, mark(player, start, title ?? `Part ${number + 1}`)),
+      make("h2", {}, mark(player, start, time(start), make("span", {}, title ?? `Part ${place + 1}`))),
       summary && make("p", {}, summary),
-      list(video.steps.filter(([time]) => start <= time && time < end)),
-    );
-  });
+      list(place),
+    ),
+  );
 }
 
 function followPlayer(player) {
@@ -124,7 +141,8 @@ function showVideo(video) {
     ...[video.error, ...video.warnings].filter(Boolean).map((text) => notice(text)),
     make("p", { className: "name" }, `${video.id} · `, make("a", { href: "#" }, "All videos")),
   );
-  byId("video").append(watch, make("div", { className: "outline" }, ...outline(video, player)));
+  const notes = make("div", { className: "outline" }, needs(video), ...outline(video, player));
+  byId("video").append(watch, notes);
   if (player) followPlayer(player);
 }
 
