@@ -1,5 +1,6 @@
 """Tell what an instructional video teaches: a title, a summary and steps."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,11 @@ __all__ = [
     "summarize",
     "train",
 ]
+
+# Each library reads its switch once, as it starts. Every way in, a worker's too, passes here first.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_XET_TELEMETRY_ENABLED", "0")
 
 # These import torch, which takes seconds, so they wait until they are used.
 _HEAVY = {

@@ -1,6 +1,7 @@
 """Chooses where models run."""
 
 import ctypes
+import logging
 import os
 import re
 import sys
@@ -36,12 +37,34 @@ def choose_device(name: str = "auto") -> str:
     import torch
 
     if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
+        if not torch.cuda.is_available():
+            return "cpu"
+        if fault := _gpu_fault("cuda"):
+            logging.getLogger("stepgist").warning(
+                "warning: torch cannot compute on the GPU (%s), so the CPU is used.", fault
+            )
+        return "cpu" if fault else "cuda"
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     available = ["auto", "cpu", *(["cuda", *gpus] if gpus else [])]
     if name not in available:
         raise UsageError(f"{name}: no such device here. Choose from {', '.join(available)}.")
+    if fault := _gpu_fault(name):
+        raise UsageError(
+            f"{name}: torch cannot compute on it ({fault}). "
+            "Install a build of torch for this GPU, or choose the cpu device."
+        )
     return name
+
+
+def _gpu_fault(device: str) -> str | None:
+    """torch also calls a GPU available when its build has no kernels for it."""
+    import torch
+
+    try:
+        torch.ones(1, device=device).add(1).item()
+    except RuntimeError as error:
+        return str(error).partition("\n")[0] or type(error).__name__
+    return None
 
 
 def is_quick(device: str) -> bool:

@@ -1,5 +1,7 @@
 """Failures that users are expected to meet. Each message names the cause and the remedy."""
 
+from stepgist.addresses import redacted
+
 
 class StepgistError(Exception):
     """An expected failure, with a one-line message and a stable `code` for programs."""
@@ -7,7 +9,7 @@ class StepgistError(Exception):
     code = "error"
 
     def __init__(self, message: str, *, code: str | None = None) -> None:
-        super().__init__(" ".join(message.splitlines()))
+        super().__init__(redacted(" ".join(message.splitlines())))
         if code is not None:
             self.code = code
 

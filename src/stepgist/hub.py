@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
+from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 
 from stepgist.errors import ModelError
 from stepgist.storage import content_hash, fingerprint
@@ -86,16 +87,38 @@ def _download(name: str, revision: str | None) -> Path:
     logging.getLogger("stepgist").info("Downloading %s, which is needed only once", name)
     try:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES))
-    except (
-        Exception
-    ) as error:  # The hub client raises its HTTP library's errors as well as its own.
-        raise ModelError(
-            f"{name}: cannot be downloaded from huggingface.co ({type(error).__name__}). "
-            "Check the name, the connection and the free disk space, and unset HF_HUB_OFFLINE."
-        ) from error
+    # The hub client raises its HTTP library's errors as well as its own.
+    except Exception as error:
+        raise ModelError(f"{name}: {_why_not_downloaded(name, error)}") from error
     if not _is_complete(folder):
         raise ModelError(
             f"{name}: no safetensors weights could be fetched. "
             "Check the connection, or name a model that has them."
         )
     return folder
+
+
+def _why_not_downloaded(name: str, error: Exception) -> str:
+    # The hub client wraps some failures in an error of its own.
+    causes = [error, error.__cause__]
+    if any(isinstance(cause, GatedRepoError) for cause in causes):
+        return (
+            f"is a gated model. Accept its terms at https://huggingface.co/{name}, "
+            "and sign in with `hf auth login` or set HF_TOKEN."
+        )
+    if isinstance(error, RepositoryNotFoundError):
+        return (
+            "huggingface.co has no such public model. Check the name, "
+            "or for a private one sign in with `hf auth login`."
+        )
+    if isinstance(error, ImportError) and "socks" in str(error).lower():
+        return "a SOCKS proxy needs the socksio package. Install it: pip install socksio"
+    if isinstance(error, ValueError) and "proxy" in str(error).lower().replace(name.lower(), ""):
+        return (
+            "cannot be downloaded through this kind of proxy. "
+            "Start ALL_PROXY and HTTPS_PROXY with http://, https:// or socks5://."
+        )
+    return (
+        f"cannot be downloaded from huggingface.co ({type(error).__name__}). "
+        "Check the name, the connection and the free disk space, and unset HF_HUB_OFFLINE."
+    )

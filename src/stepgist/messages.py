@@ -6,11 +6,12 @@ import os
 import sys
 import warnings
 
+from stepgist.addresses import redacted
 from stepgist.progress import console, printable
 
 
 def say(message: str) -> None:
-    console.print(printable(message))
+    console.print(printable(redacted(message)))
 
 
 def is_first_process() -> bool:
@@ -30,7 +31,6 @@ def set_up_messages() -> None:
     # The libraries read these when they are imported.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Files and pipes get UTF-8. A narrow console must not lose a result to one character.
         encoding = None if sys.stdout.isatty() else "utf-8"

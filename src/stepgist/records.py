@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat
+from pydantic import BaseModel, ConfigDict, FiniteFloat, field_validator
+
+from stepgist.addresses import redacted
 
 if TYPE_CHECKING:
     import numpy as np
@@ -55,8 +57,8 @@ class Step(_Value):
     """One note: a step to do, a warning, or a point that is explained."""
 
     kind: Kind = "step"
-    start: float | None = None
-    end: float | None = None
+    start: FiniteFloat | None = None
+    end: FiniteFloat | None = None
     text: str
     evidence: str | None = None
     frame: str | None = None
@@ -64,8 +66,8 @@ class Step(_Value):
 
 
 class Chapter(_Value):
-    start: float
-    end: float
+    start: FiniteFloat
+    end: FiniteFloat
     title: str | None
     summary: str | None
 
@@ -91,14 +93,20 @@ class Summary(_Value):
     model: ModelInfo
     error: Notice | None = None
     warnings: list[Notice] = []
-    duration: float | None = None
+    duration: FiniteFloat | None = None
     title: str | None = None
     summary: str | None = None
     needs: list[str] = []
+    reviewed: bool = False
     thumbnail: str | None = None
     steps: list[Step] = []
     chapters: list[Chapter] = []
     transcript: Transcript = Transcript()
+
+    @field_validator("source")
+    @classmethod
+    def _without_secrets(cls, source: str) -> str:
+        return redacted(source)
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,8 +63,8 @@ def test_json_has_every_field_and_reads_back():
     assert (
         list(json.loads(line))
         == (
-            "format source id model error warnings duration title summary needs thumbnail steps "
-            "chapters transcript"
+            "format source id model error warnings duration title summary needs reviewed "
+            "thumbnail steps chapters transcript"
         ).split()
     )
     step_fields = "kind start end text evidence frame frame_time"

@@ -1,6 +1,9 @@
 """The entry point: turns expected failures into one line and an exit status."""
 
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Annotated
 
@@ -62,10 +65,26 @@ def _stepgist(
     """Tell what an instructional video teaches: a title, a summary and steps."""
 
 
+@contextmanager
+def _exit_on_signals() -> Iterator[None]:
+    """SIGTERM and a closed terminal unwind the stack as Ctrl-C does, so that clean-up runs."""
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # Under nohup, SIGHUP is ignored and must stay so.
+    fatal = [number for number in known if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main() -> None:
     set_up_messages()
     try:
-        app(prog_name="stepgist")
+        with _exit_on_signals():
+            app(prog_name="stepgist")
     except StepgistError as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

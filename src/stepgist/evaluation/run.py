@@ -1,10 +1,11 @@
 """Scores a model folder on one split of some manifests."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from stepgist.arguments import Paths, as_paths
 from stepgist.datasets.examples import FrameChoice
 from stepgist.datasets.loading import require_summaries
 from stepgist.datasets.manifest import Split, read_manifests
@@ -31,7 +32,7 @@ class Evaluation(Scores):
 
 
 def evaluate(
-    manifests: Sequence[str | Path],
+    manifests: Paths,
     model: str | Path = READY,
     *,
     split: Split = "test",
@@ -49,7 +50,7 @@ def evaluate(
     """
     if fixed := [key for key in settings or {} if not key.startswith("decoding.")]:
         raise UsageError(f"{fixed[0]}: is fixed by training. Only decoding.* settings can change.")
-    paths = [Path(manifest) for manifest in manifests]
+    paths = as_paths(manifests)
     if predictions and Path(predictions).resolve() in [path.resolve() for path in paths]:
         raise UsageError(f"{predictions}: is a manifest. Save the predictions elsewhere.")
     folder, device = open_folder(model), choose_device(device)

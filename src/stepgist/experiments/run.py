@@ -50,6 +50,7 @@ def compare(
     """
     path, output, device = Path(experiment), Path(output), choose_device(device)
     plan, systems = read_experiment(path, settings or {})
+    only = [only] if isinstance(only, str) else only
     if unknown := set(only or ()) - {system.name for system in systems}:
         raise UsageError(f"{min(unknown)!r}: no system of {path} has that name. Check it.")
     metrics = usable_metrics(plan.metrics, required=False)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from stepgist.devices import cpu_threads
+from stepgist.errors import ModelError
 
 
 class Graph:
@@ -23,9 +24,16 @@ class Graph:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.add_session_config_entry("session.use_env_allocators", "1")
         # An addition and a norm take several times as long when they are fused.
-        self._session = onnxruntime.InferenceSession(
-            path, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-        )
+        unfused = ["SkipLayerNormFusion"]
+        try:
+            self._session = onnxruntime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=unfused
+            )
+        except Exception as error:  # The runtime's errors share no narrower base.
+            raise ModelError(
+                f"{path}: cannot be loaded ({type(error).__name__}). "
+                "Run `stepgist cache clear`, so that the model is prepared again."
+            ) from error
         self._names = [given.name for given in self._session.get_inputs()]
 
     def __call__(self, inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:
@@ -39,6 +47,7 @@ def _set_up_runtime() -> None:
     """All graphs share one arena, so that each stage reuses the memory of the one before."""
     import onnxruntime as runtime
 
+    # ORT_DISABLE_TELEMETRY comes too late for a program that imported the runtime before stepgist.
     runtime.disable_telemetry_events()
     arena = runtime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
     memory = runtime.OrtMemoryInfo("Cpu", arena, 0, runtime.OrtMemType.DEFAULT)

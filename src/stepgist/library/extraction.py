@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
+from stepgist.arguments import Paths, as_paths
 from stepgist.datasets.feature_files import check_features
 from stepgist.datasets.manifest import Record, check_files, read_manifests
 from stepgist.devices import choose_device
@@ -16,6 +16,7 @@ from stepgist.media.container import probe
 from stepgist.models import presets
 from stepgist.progress import track
 from stepgist.settings import DEFAULT_SPEECH_MODEL, Recipe
+from stepgist.storage import Cache
 
 
 @dataclass
@@ -39,7 +40,12 @@ class _ExtractJob(Job[Record, Extraction]):
         from stepgist.perception.perceiver import Perceiver
 
         device, sees = choose_device(self.device), self.recipe.has_vision
-        perceiver = Perceiver(self.recipe.frames, speech_model=self.speech_model, device=device)
+        perceiver = Perceiver(
+            self.recipe.frames,
+            speech_model=self.speech_model,
+            device=device,
+            cache=Cache(required=True),
+        )
 
         def work(record: Record) -> Extraction:
             media = probe(record.video) if record.video else None
@@ -59,7 +65,7 @@ class _ExtractJob(Job[Record, Extraction]):
 
 
 def extract(
-    manifests: Sequence[str | Path],
+    manifests: Paths,
     *,
     preset: str = "ready",
     settings: Mapping[str, Any] | None = None,
@@ -77,7 +83,7 @@ def extract(
     changes = {"frames.encoder": encoder, "frames.count": frame_count}
     given = {key: value for key, value in changes.items() if value is not None}
     recipe = presets.preset(preset).with_changes({**(settings or {}), **given})
-    records = read_manifests([Path(manifest) for manifest in manifests])
+    records = read_manifests(as_paths(manifests))
     check_files(records)
     check_features(records, recipe.frames)
     outcomes = _outcomes(_ExtractJob(recipe, speech_model, device), records, isolated, cluster)

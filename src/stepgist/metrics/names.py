@@ -20,6 +20,7 @@ LABELS = {
 
 def metric_names(typed: Iterable[str]) -> list[str]:
     spellings = {name.lower(): name for name in LABELS}
+    typed = typed.split(",") if isinstance(typed, str) else typed
     names = [name.strip() for name in typed if name.strip()]
     for name in names or [""]:
         if name.lower() not in spellings:

@@ -29,12 +29,13 @@ class Perceiver:
         *,
         speech_model: str = DEFAULT_SPEECH_MODEL,
         device: str = "cpu",
-        cache: bool = True,
+        cache: bool | Cache = True,
         quick: bool = False,
     ) -> None:
         """`quick` sees through the quick engine, where the frame encoder can run on it."""
         self.settings, self._quick = frames, quick
-        self._speech_model, self._device, self._cache = speech_model, device, Cache(cache)
+        self._speech_model, self._device = speech_model, device
+        self._cache = cache if isinstance(cache, Cache) else Cache(cache)
         self._reader = ScreenReader(self._cache)
 
     @loaded_once

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from stepgist.arguments import Paths, as_paths
 from stepgist.datasets.batching import select_for_training
 from stepgist.datasets.examples import Example
 from stepgist.datasets.loading import load_examples, require_summaries
@@ -46,7 +47,7 @@ class Job:
 
 
 def train(
-    manifests: Sequence[str | Path],
+    manifests: Paths,
     output: str | Path,
     *,
     preset: str | None = None,
@@ -60,7 +61,7 @@ def train(
     `settings` changes the preset by dotted keys. `start_from` supplies the first weights, and the
     recipe too if no preset is named.
     """
-    paths, device = [Path(manifest) for manifest in manifests], choose_device(device)
+    paths, device = as_paths(manifests), choose_device(device)
     start = None if start_from is None else open_folder(start_from)
     preset, recipe = choose_recipe(preset, start, settings or {})
     job = Job(paths, read_manifests(paths), preset, recipe, start)
