@@ -37,10 +37,11 @@ def fill(videos, output, count, result):
         for suffix in (".mp4", ".srt"):
             (videos / f"lesson {number}{suffix}").write_text(str(number))
 
-    def copied(_, task):
+    def copied(_, group):
+        [task] = group
         own = result.model_copy(update={"id": task.item.record.id, "source": task.item.source})
         pictures = dict.fromkeys(range(len(result.steps) + 1), b"")
-        return Outcome(own, pictures, list(map(Version.of, task.files)))
+        return [Outcome(own, pictures, list(map(Version.of, task.files)))]
 
     with patch.object(Isolated, "__call__", copied), patch("os.fsync"), patch("sys.stdout"):
         app(["summarize", str(videos), "-o", str(output)], standalone_mode=False)

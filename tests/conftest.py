@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import fakes
 import pytest
 import torch
 from background import in_process
@@ -149,6 +150,14 @@ def painter(tmp_path_factory, bart, siglip, lessons):
     )
     output = tmp_path_factory.mktemp("painter")
     return stepgist.train([lessons], output, preset="ready", settings=changes)
+
+
+@pytest.fixture
+def fake_worker(command, monkeypatch, tmp_path):
+    """For `command` in `tmp_path`: no model runs, and a "video" is text that is its own title."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Isolated, "__call__", fakes.work)
+    monkeypatch.setattr(os, "fsync", lambda _: None)
 
 
 class Finished(NamedTuple):

@@ -19,10 +19,10 @@ def write_table(path: Path, rows: Iterable[Sequence[object]]) -> None:
     """Text stays text: an apostrophe goes before any that a spreadsheet would interpret."""
     # Excel reads UTF-8 only after a byte order mark.
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([_guarded(cell) for cell in row] for row in rows)
+        csv.writer(file).writerows([guarded(cell) for cell in row] for row in rows)
 
 
-def _guarded(cell: object) -> object:
+def guarded(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _NOT_TEXT.match(cell) else cell
 
 

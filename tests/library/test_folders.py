@@ -40,7 +40,7 @@ def contents(folder):
     return {
         str(path.relative_to(folder)): path.read_bytes()
         for path in files
-        if path.parent.name != ".stepgist" or "partial" in path.name
+        if ".stepgist" not in path.parts or "partial" in path.name
     }
 
 
@@ -83,6 +83,8 @@ def test_a_rerun_does_only_what_changed(summarize, course, painter, tmp_path):
     lesson(course, "blue", "late")
     assert summarize()[1] == ["blue.mp4", "late.mp4", "red.mp4"]
     (tmp_path / "out/red.mp4.md").unlink()
+    assert (summarize()[1], (tmp_path / "out/red.mp4.md").exists()) == ([], True)
+    shutil.rmtree(tmp_path / "out/red.mp4.frames")
     assert summarize()[1] == ["red.mp4"]
     moved = course.rename(tmp_path / "moved")
     assert summarize(source=moved)[1] == []

@@ -5,8 +5,9 @@ from builders import mixed_notes, result
 from markdown_it import MarkdownIt
 
 from stepgist import Chapter, Step, Summary
-from stepgist.output.files import save_result
+from stepgist.output.files import file_stem
 from stepgist.output.formats import as_json, as_markdown, as_text
+from stepgist.storage import write_text
 
 
 def test_text():
@@ -83,7 +84,6 @@ def test_users_words_stay_text():
     ["../up", "/etc/up", "a/../../up", "..", "..\\up", "week1/talk.mp4", "é" * 200, ".stepgist/a"],
 )
 def test_results_stay_inside_the_output_folder(tmp_path, name):
-    save_result(result(id=name), tmp_path / "out")
-    files = [path for path in tmp_path.rglob("*") if path.is_file()]
-    assert sorted(path.suffix for path in files) == [".json", ".md"]
-    assert all(path.is_relative_to(tmp_path / "out") for path in files)
+    path = tmp_path / f"{file_stem(name)}.new.transcript.srt"
+    write_text(path, "")
+    assert not any(part.startswith(".") for part in path.resolve().relative_to(tmp_path).parts)

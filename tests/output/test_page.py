@@ -8,7 +8,8 @@ from builders import COLOURS, mixed_notes, result, write_video
 from playwright.sync_api import expect, sync_playwright
 
 from stepgist import Chapter, Notice, Step
-from stepgist.output.index import Entry, save_index
+from stepgist.library.index_files import save_index
+from stepgist.output.index import Entry
 
 HOSTILE = "</script><img src=x onerror=alert(1)> #1 50%d + 料理?"
 
@@ -40,7 +41,7 @@ def folder(tmp_path_factory):
             result(id=HOSTILE, title=HOSTILE, summary=HOSTILE, steps=[Step(text=HOSTILE)]), None
         ),
         Entry.of(result(id="broken.mp4", error=Notice(code="x", message="It is empty.")), None),
-        Entry.of(mixed_notes(id="wall.mp4"), None),
+        Entry.of(mixed_notes(id="wall.mp4", reviewed=True), None),
         *(
             Entry.of(result(id=f"lesson {n}.mp4", summary="A fence."), "gone.mp4")
             for n in range(10, 300)
@@ -94,6 +95,7 @@ def test_only_steps_are_numbered_and_needs_are_listed(page, folder):
     page.fill("#search", "masonry")
     page.locator(".card").click()
     expect(page.locator(".needs li")).to_have_text(["masonry bit", "<b>plugs"])
+    expect(page.locator("#video .reviewed")).to_be_visible()
     expect(page.locator(".sign")).to_have_text(["1", "!", "•", "2"])
     expect(page.locator(".warning")).to_contain_text("Warning: Never drill")
     with (folder / "out/index.csv").open(encoding="utf-8-sig") as file:

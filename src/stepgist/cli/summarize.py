@@ -1,14 +1,15 @@
 """`stepgist summarize`"""
 
 import sys
-import tempfile
 from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from stepgist.addresses import is_address
 from stepgist.cli.options import Device, ModelName, RayAddress, SpeechModel, WorkerCores
 from stepgist.devices import check_device_name
 from stepgist.messages import say
@@ -16,6 +17,7 @@ from stepgist.output.formats import FORMATS
 from stepgist.progress import printable
 from stepgist.records import Summary
 from stepgist.settings import DEFAULT_SPEECH_MODEL, Length
+from stepgist.storage import temporary_folder
 
 
 def summarize(
@@ -57,30 +59,47 @@ def summarize(
     no_cache: Annotated[
         bool, typer.Option("--no-cache", help="Reuse nothing, and add nothing to the cache.")
     ] = False,
+    accept_new: Annotated[
+        bool,
+        typer.Option(
+            "--accept-new", help="With -o: let newer results replace those that you edited."
+        ),
+    ] = False,
     ray: RayAddress = None,
     worker_cores: WorkerCores = 4,
 ) -> None:
     """Write a title, a summary and timed steps for each input."""
     from stepgist.library.cluster import Cluster
-    from stepgist.library.fetching import fetch, is_address
+    from stepgist.library.fetching import fetch
     from stepgist.library.run import summarize_library
     from stepgist.library.worker import SummarizeJob
     from stepgist.models.folder import open_folder
-    from stepgist.summarizing.inputs import Request, expand
+    from stepgist.summarizing.inputs import Input, Request, expand
     from stepgist.text_files import read_text
 
     check_device_name(device)
     if "" in inputs:
         raise typer.BadParameter("one is empty.", param_hint="INPUT")
+    if accept_new and not output:
+        raise typer.BadParameter("it needs an output folder (-o).", param_hint="--accept-new")
     request = Request.of(language, length, read_text(glossary) if glossary else ())
     info = open_folder(model).info
     job = SummarizeJob(info, request, speech_model, device, not no_cache, bool(output))
-    with tempfile.TemporaryDirectory() as scratch:
-        # The page plays the video, so with an output folder a download is kept.
-        downloads = output / "downloads" if output else Path(scratch)
-        sources = [s for i in inputs for s in (fetch(i, downloads) if is_address(i) else [Path(i)])]
+    with ExitStack() as cleanup:
+        sources: list[Path | Input] = []
+        for given in inputs:
+            if not is_address(given):
+                sources.append(Path(given))
+            elif output:
+                # The page plays the video, so with an output folder a download is kept.
+                sources += fetch(given, output / "downloads")
+            else:
+                sources += fetch(given, cleanup.enter_context(temporary_folder()))
         items = expand(sources, transcript)
-        results = summarize_library(items, job, output, Cluster(ray, worker_cores) if ray else None)
+        cluster = Cluster(ray, worker_cores) if ray else None
+        results = summarize_library(items, job, output, cluster, accept_new=accept_new)
+        # Closing it writes the index, also when a signal comes between two results.
+        cleanup.enter_context(closing(results))
         headed = len(items) > 1 or Path(inputs[0]).is_dir()
         failed = _print_results(results, form, headed)
     if output:

@@ -1,109 +1,79 @@
-"""Downloads an address that the user typed as an input, through yt-dlp."""
+"""Turns an address that the user typed into inputs, and fetches only what is not there yet."""
 
 import logging
-import re
-import shutil
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
 
 from filelock import FileLock
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
+from stepgist.addresses import public_address
 from stepgist.errors import InputError
-from stepgist.progress import meter
-from stepgist.storage import fingerprint, write_bytes
+from stepgist.storage import fingerprint, write_text
 from stepgist.summarizing.inputs import Input, file_input
 
-_NAMES = TypeAdapter(list[str])
-_CHATTER = re.compile(r"\x1b\[[\d;]*m|ERROR: |; please report this issue.*", re.DOTALL)
+
+class _Fetched(BaseModel):
+    """The files of one address. A playlist is never `complete`, as it may grow."""
+
+    files: list[str] = []
+    complete: bool = False
 
 
-def is_address(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
+# Version 0.1.0 saved the list of files alone.
+_RECORD: TypeAdapter[_Fetched | list[str]] = TypeAdapter(_Fetched | list[str])
 
 
 def fetch(address: str, downloads: Path) -> list[Input]:
     """The address's video, or a playlist's videos. What `downloads` has is not fetched again."""
-    shown = re.sub(r"(?<=//)[^/]*@", "", address, count=1)
+    shown = public_address(address)
     folder = downloads / fingerprint(address)[:16]
-    try:
-        files, failures = _files(address, folder)
-    except InputError as error:
-        files, failures = [], [str(error)]
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        names, failures = _update(address, folder)
     failed = file_input(Path(), name=shown)._replace(source=shown)
     return [
-        *(file_input(file)._replace(source=shown) for file in files),
+        *(file_input(folder / name)._replace(source=shown) for name in names),
         *(
             failed._replace(failure=InputError(f"{shown}: {cause}", code="not-fetched"))
-            for cause in (failure.replace(address, shown) for failure in failures)
+            for cause in failures
         ),
     ]
 
 
-def _files(address: str, folder: Path) -> tuple[list[Path], list[str]]:
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
-        done = folder / ".fetched.json"
-        files = (
-            [folder / n for n in _NAMES.validate_json(done.read_bytes())] if done.exists() else []
-        )
-        if files and all(file.exists() for file in files):
-            return files, []
-        files, failures = _download(address, folder)
-        if not failures:
-            write_bytes(done, _NAMES.dump_json([file.name for file in files]))
-        return files, failures
-
-
-class _Errors:
-    """yt-dlp's logger."""
-
-    def __init__(self) -> None:
-        self.causes: list[str] = []
-
-    def debug(self, message: str) -> None:
-        logging.getLogger("stepgist").debug(message)
-
-    warning = debug
-
-    def error(self, message: str) -> None:
-        self.causes.append(f"cannot be fetched ({_CHATTER.sub('', message)}). Check the address.")
-
-
-def _download(address: str, folder: Path) -> tuple[list[Path], list[str]]:
+def _update(address: str, folder: Path) -> tuple[list[str], list[str]]:
+    """The names of the address's files in `folder`, and why any others are missing."""
+    path = folder / ".fetched.json"
+    before = _read(path)
+    names = [name for name in before.files if (folder / name).exists()]
+    if names and before.complete and names == before.files:
+        return names, []
     if not find_spec("yt_dlp"):
-        raise InputError('an address needs the web extra. Install it: pip install ".[web]"')
-    from yt_dlp import YoutubeDL
+        return names, ['an address needs the web extra. Install it: pip install ".[web]"']
+    from stepgist.library.downloading import download
 
-    errors, files = _Errors(), list[str]()
-    with meter(f"Fetching from {urlsplit(address).hostname}") as report:
+    def record(name: str) -> None:
+        """Each video as it arrives, so that a killed run's are not fetched again."""
+        if name not in names:
+            names.append(name)
+        write_text(path, _Fetched(files=names).model_dump_json())
 
-        def show(status: dict[str, Any]) -> None:
-            if total := status.get("total_bytes") or status.get("total_bytes_estimate"):
-                report(status.get("downloaded_bytes", 0) / total)
+    report = download(address, folder, list(names), record)
+    if names and not report.was_reached:
+        logging.getLogger("stepgist").warning(
+            "warning: %s cannot be reached, so new videos were not looked for.",
+            public_address(address),
+        )
+        return names, []
+    if names and not report.is_playlist and not report.failures:
+        write_text(path, _Fetched(files=names, complete=True).model_dump_json())
+    nothing = [] if names else ["has no finished video. Check the address."]
+    return names, report.failures or nothing
 
-        def refuse_live(video: dict[str, Any], *, incomplete: bool = False) -> str | None:
-            return "It is live" if video.get("is_live") else None
 
-        options = {
-            "paths": {"home": str(folder)},
-            "outtmpl": "%(title).120B [%(id).60B].%(ext)s",
-            # Only the ffmpeg command can join separate picture and sound.
-            "format": "bv*+ba/b" if shutil.which("ffmpeg") else "b/ba",
-            "format_sort": ["res:720", "vcodec:h264"],
-            "writesubtitles": True,
-            "subtitleslangs": ["en", "en-US", "en-GB"],
-            "noplaylist": True,
-            "match_filter": refuse_live,
-            "ignoreerrors": "only_download",
-            "cachedir": False,
-            "logger": errors,
-            "progress_hooks": [show],
-            "post_hooks": [files.append],
-        }
-        with YoutubeDL(options) as downloader:
-            downloader.download([address])
-    nothing = [] if files else ["has no finished video. Check the address."]
-    return list(map(Path, files)), errors.causes or nothing
+def _read(path: Path) -> _Fetched:
+    try:
+        record = _RECORD.validate_json(path.read_bytes())
+    except (OSError, ValueError):
+        return _Fetched()
+    return record if isinstance(record, _Fetched) else _Fetched(files=record)

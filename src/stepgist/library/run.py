@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -12,8 +12,8 @@ from stepgist.devices import is_quick, may_use_gpu
 from stepgist.errors import StorageError
 from stepgist.library.cluster import Cluster
 from stepgist.library.isolation import Isolated
-from stepgist.library.recent import Recent
-from stepgist.library.shelf import Shelf
+from stepgist.library.output_folder import OutputFolder
+from stepgist.library.result_cache import ResultCache
 from stepgist.library.worker import GroupJob, SummarizeJob, Task
 from stepgist.media.sidecars import SidecarFinder
 from stepgist.progress import time_left
@@ -29,9 +29,17 @@ _VIDEOS_ON_A_GPU = 4
 
 
 def summarize_library(
-    items: Sequence[Input], job: SummarizeJob, output: Path | None, cluster: Cluster | None
-) -> Iterator[Summary]:
-    """Kept results come first, and then each new one as it is ready."""
+    items: Sequence[Input],
+    job: SummarizeJob,
+    output: Path | None,
+    cluster: Cluster | None = None,
+    *,
+    accept_new: bool = False,
+) -> Generator[Summary, None, None]:
+    """Kept results come first, and then each new one as it is ready.
+
+    With `accept_new`, an input's newer result replaces the one that a person edited.
+    """
     listener = Path(job.speech_model).expanduser() / "model.safetensors"
     listener_age = listener.stat().st_mtime_ns if listener.exists() else None
     settings = (
@@ -46,39 +54,49 @@ def summarize_library(
     finder = SidecarFinder()
     tasks = [Task(item, _files_of(item, finder)) for item in items]
     if output is None:
-        yield from _Batch(job, Recent(fingerprint(*settings)), cluster).run(tasks)
+        yield from _Batch(job, ResultCache(fingerprint(*settings), job.model.name), cluster).run(
+            tasks
+        )
         return
-    shelf, taken = Shelf(output, fingerprint(*settings)), {i.record.id.casefold() for i in items}
-    tasks = [shelf.placed(task, taken) for task in tasks]
+    folder = OutputFolder(output, fingerprint(*settings), job.model, accept_new=accept_new)
+    results = _Batch(job, folder, cluster).run(folder.open(tasks))
     failures, due = [], time.monotonic() + _SECONDS_BETWEEN_INDEXES
     try:
-        for result in _Batch(job, shelf, cluster).run(tasks):
+        for result in results:
             failures += [result] if result.error else []
             yield result
             if (now := time.monotonic()) > due:
-                shelf.write_index(failures)
+                folder.write_index(failures)
                 # A large index is written less often.
                 due = now + max(_SECONDS_BETWEEN_INDEXES, 50 * (time.monotonic() - now))
     except BaseException:
+        # The worker ends first, as a large index takes a while.
+        results.close()
         with suppress(StorageError, OSError):
-            shelf.write_index(failures)
+            folder.write_index(failures)
         raise
-    shelf.write_index(failures)
+    folder.write_index(failures)
 
 
 def _files_of(item: Input, finder: SidecarFinder) -> list[Path]:
     record = item.record
     has_words = record.transcript or record.segments or record.subtitles
     beside = [s.path for s in finder.beside(record.video)] if record.video and not has_words else []
+    # It holds the author's chapter marks.
+    with suppress(OSError, ValueError):
+        if record.video and (info := record.video.with_suffix(".info.json")).is_file():
+            beside.append(info)
     named = (record.video, record.subtitles, record.features, *record.frames)
     return [file for file in (*named, *beside) if file]
 
 
 class _Batch:
-    def __init__(self, job: SummarizeJob, store: Shelf | Recent, cluster: Cluster | None) -> None:
+    def __init__(
+        self, job: SummarizeJob, store: OutputFolder | ResultCache, cluster: Cluster | None
+    ) -> None:
         self._job, self._store, self._cluster = job, store, cluster
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[Summary]:
+    def run(self, tasks: Sequence[Task]) -> Generator[Summary, None, None]:
         waiting = []
         for task in tasks:
             if task.item.failure:
@@ -100,7 +118,7 @@ class _Batch:
                 _log.info("%d of %d done, %s", done, len(waiting), left)
 
     def _kept(self, task: Task) -> Summary | None:
-        return self._store.kept(task, self._job.model.name) if self._job.cache else None
+        return self._store.kept(task) if self._job.cache else None
 
     def _here(self, tasks: Sequence[Task]) -> Iterator[Summary]:
         size = _VIDEOS_ON_A_GPU if may_use_gpu(self._job.device) else 1

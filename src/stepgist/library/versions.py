@@ -1,5 +1,6 @@
 """Tells whether the files behind a result have changed, without reading them where it can."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,14 @@ class Version(NamedTuple):
         except OSError:
             return None
         return present if present and present.content == self.content else None
+
+
+def confirmed(known: Sequence[Version], files: Sequence[Path]) -> list[Version] | None:
+    """The files' present versions, if each still has the content that is known."""
+    if len(known) != len(files):
+        return None
+    found = [version.confirmed(file) for version, file in zip(known, files, strict=True)]
+    return list(filter(None, found)) if all(found) else None
 
 
 def file_status(path: Path) -> tuple[int, int, int]:

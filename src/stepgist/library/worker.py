@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from PIL.Image import Image
 
+from stepgist.addresses import redacted
 from stepgist.errors import InputError, StepgistError
 from stepgist.library.jobs import Job
 from stepgist.library.versions import Version
@@ -28,15 +29,23 @@ class Task(NamedTuple):
 
     def stamp(self, settings: str) -> str:
         """A hash of what the result depends on, apart from the files' content."""
-        record = self.item.record
-        words = record.model_dump(include={"transcript", "segments", "frame_times"})
         names = [file.name for file in self.files]
-        return fingerprint(settings, words, bool(record.subtitles), names)
+        return fingerprint(settings, self._given(), bool(self.item.record.subtitles), names)
+
+    def words(self) -> str:
+        """A hash of what a manifest gives in place of files."""
+        return fingerprint(self._given())
+
+    def _given(self) -> dict[str, object]:
+        return self.item.record.model_dump(include={"transcript", "segments", "frame_times"})
+
+    def named(self, name: str) -> "Task":
+        return self._replace(item=self.item.named(name))
 
     def renamed(self, kept: Summary, model_name: str) -> Summary:
         """An earlier result, under the names that this call uses."""
         model = kept.model.model_copy(update={"name": model_name})
-        names = {"source": self.item.source, "id": self.item.record.id, "model": model}
+        names = {"source": redacted(self.item.source), "id": self.item.record.id, "model": model}
         return kept.model_copy(update=names)
 
 

@@ -26,21 +26,22 @@ def _chapter_marks(result: Summary) -> list[_Mark]:
     return [_Mark(c.start, c.title or f"Part {n}") for n, c in enumerate(result.chapters, 1)]
 
 
-def _note_marks(result: Summary) -> list[_Mark]:
+def _note_marks(result: Summary, longest_name: int | None) -> list[_Mark]:
     timed = [(step.start, labelled(step)) for step in result.steps if step.start is not None]
-    marks = [_Mark(start, _shortened(text)) for start, text in timed]
+    marks = [_Mark(start, _shortened(text, longest_name)) for start, text in timed]
     return sorted(marks, key=lambda mark: mark.start)
 
 
-def _shortened(text: str) -> str:
-    if len(text) <= _NAME_CHARACTERS:
+def _shortened(text: str, most: int | None) -> str:
+    if most is None or len(text) <= most:
         return text
-    return textwrap.wrap(text, _NAME_CHARACTERS - 1)[0] + "…" if text.strip() else ""
+    return "".join(textwrap.wrap(text, most - 1)[:1]) + "…"
 
 
-def as_description(result: Summary) -> str:
+def as_description(result: Summary, longest_name: int | None = _NAME_CHARACTERS) -> str:
     """The summary and the needs. Then the chapters, or the notes where chapters are too few."""
-    marks = _chapter_marks(result) if len(result.chapters) >= _FEWEST_MARKS else _note_marks(result)
+    has_chapters = len(result.chapters) >= _FEWEST_MARKS
+    marks = _chapter_marks(result) if has_chapters else _note_marks(result, longest_name)
     needs = f"You need: {', '.join(result.needs)}" if result.needs else None
     paragraphs = map(printable, filter(None, [result.summary, needs]))
     summary, spacing = "\n\n".join(paragraphs).translate(_NO_ANGLES), _SHORTEST_SECONDS
@@ -61,9 +62,9 @@ def _spaced(marks: list[_Mark], duration: float, seconds: int) -> list[_Mark]:
     return kept
 
 
-def as_chapter_track(result: Summary) -> str:
+def as_chapter_track(result: Summary, longest_name: int | None = _NAME_CHARACTERS) -> str:
     """WebVTT of the chapters, or of the notes in a video without any."""
-    marks = _chapter_marks(result) or _note_marks(result)
+    marks = _chapter_marks(result) or _note_marks(result, longest_name)
     ends = [*(mark.start for mark in marks[1:]), result.duration or 0]
     cues = [
         f"{_stamp(start, '.')} --> {_stamp(end, '.')}\n{html.escape(printable(name), quote=False)}"

@@ -1,5 +1,7 @@
-"""The files of one result in an output folder."""
+"""The files of one result in an output folder: their names and their content."""
 
+import codecs
+import hashlib
 import os
 import re
 from collections.abc import Mapping
@@ -8,75 +10,80 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
+from stepgist.errors import InputError
+from stepgist.media.folders import readable_name
 from stepgist.output.exports import as_chapter_track, as_description, as_subtitles
-from stepgist.output.formats import as_json, as_markdown
+from stepgist.output.formats import as_markdown
 from stepgist.records import Summary
-from stepgist.storage import fingerprint, write_bytes, write_text
+from stepgist.storage import fingerprint
 
-# JSON is last: once it is there, so are the rest.
-_TEXTS = {
+JSON = ".json"
+FRAMES = ".frames"
+EXPORTS = {
     ".md": as_markdown,
     ".youtube.txt": as_description,
     ".chapters.vtt": as_chapter_track,
     ".transcript.srt": as_subtitles,
-    ".json": as_json,
 }
-_FRAMES = ".frames"
 # Most file systems take 255 bytes.
 _LONGEST_NAME = 230
 _UNSAFE = r'[\x00-\x1f\\<>:"|?*]' if os.name == "nt" else r"[\x00\\]"
 
 
-def save_result(
-    result: Summary, folder: Path, pictures: Mapping[int, bytes] | None = None
-) -> Summary:
-    """Write the files, and return the result with its pictures' paths from `folder`.
+def json_file(result: Summary) -> bytes:
+    """Indented for people to correct, and ASCII, which every editor reads alike."""
+    return f"{result.model_dump_json(indent=2, ensure_ascii=True)}\n".encode()
 
-    Picture 0 is the thumbnail, and the others are the steps' key frames.
+
+def rendered(result: Summary) -> dict[str, bytes]:
+    """The exports that have anything to say, by suffix."""
+    texts = {suffix: render(result) for suffix, render in EXPORTS.items()}
+    return {suffix: f"{text}\n".encode() for suffix, text in texts.items() if text}
+
+
+def with_pictures(
+    result: Summary, pictures: Mapping[int, bytes]
+) -> tuple[Summary, dict[str, bytes]]:
+    """The result with its pictures' paths from the output folder, and the pictures by suffix.
+
+    Picture 0 is the thumbnail, and the others are the notes' key frames. A name holds a hash of
+    the picture, so that an edited result and a newer one can share the folder.
     """
-    stem = _stem(result.id)
-    if pictures is not None:
-        names = {number: f"{stem}{_FRAMES}/{number}.jpg" for number in pictures}
-        for number, picture in pictures.items():
-            write_bytes(folder / names[number], picture)
-        for old in (folder / f"{stem}{_FRAMES}").glob("[0-9]*.jpg"):
-            if old.stem.isdigit() and int(old.stem) not in pictures:
-                old.unlink()
-        steps = [
-            s.model_copy(update={"frame": names.get(n)}) for n, s in enumerate(result.steps, 1)
-        ]
-        result = result.model_copy(update={"steps": steps, "thumbnail": names.get(0)})
-    for suffix, render in _TEXTS.items():
-        if text := render(result):
-            write_text(folder / f"{stem}{suffix}", text + "\n")
-        else:
-            (folder / f"{stem}{suffix}").unlink(missing_ok=True)
-    return result
+    suffixes = {
+        number: f"{FRAMES}/{number}-{hashlib.sha256(picture).hexdigest()[:8]}.jpg"
+        for number, picture in pictures.items()
+    }
+    paths = {number: file_stem(result.id) + suffix for number, suffix in suffixes.items()}
+    steps = [s.model_copy(update={"frame": paths.get(n)}) for n, s in enumerate(result.steps, 1)]
+    result = result.model_copy(update={"steps": steps, "thumbnail": paths.get(0)})
+    return result, {suffixes[number]: picture for number, picture in pictures.items()}
 
 
-def read_result(name: str, folder: Path) -> Summary | None:
+def parse_result(data: bytes, path: Path) -> Summary:
+    """Read a result's JSON as an editor saved it. Raises `InputError`, which names the mistake."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return Summary.model_validate_json((folder / f"{_stem(name)}.json").read_bytes())
-    except (OSError, ValidationError):
-        return None
+        return Summary.model_validate_json(data.decode("utf-16" if is_wide else "utf-8-sig"))
+    except UnicodeError:
+        mistake = "it is not saved as UTF-8"
+    except ValidationError as error:
+        first = error.errors()[0]
+        mistake = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+    raise InputError(
+        f"{readable_name(path)}: cannot be read ({mistake}). "
+        "Correct it, or delete it to summarize the video again.",
+        code="broken-result",
+    )
 
 
-def is_whole(result: Summary, folder: Path) -> bool:
-    """Whether all the files that `save_result` wrote are still there."""
-    stem = folder / _stem(result.id)
-    pictures = filter(None, [result.thumbnail, *(step.frame for step in result.steps)])
-    absent = (render for suffix, render in _TEXTS.items() if not Path(f"{stem}{suffix}").exists())
-    return all((folder / name).exists() for name in pictures) and not any(r(result) for r in absent)
+def has_files(name: str, folder: Path) -> bool:
+    """Whether anything stands where this id's files would go."""
+    stem = folder / file_stem(name)
+    return any(Path(f"{stem}{suffix}").exists() for suffix in (JSON, FRAMES, *EXPORTS))
 
 
-def is_foreign(name: str, folder: Path) -> bool:
-    """Whether files that are no result of ours stand where this id's would go."""
-    stem = folder / _stem(name)
-    in_the_way = any(Path(f"{stem}{suffix}").exists() for suffix in (*_TEXTS, _FRAMES))
-    return in_the_way and read_result(name, folder) is None
-
-
-def _stem(name: str) -> str:
+def file_stem(name: str) -> str:
+    """The start of the paths of this id's files, from the output folder."""
     return "/".join(map(_inside, name.split("/")))
 
 

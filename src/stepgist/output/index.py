@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import os
-import re
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -12,20 +11,12 @@ from urllib.parse import quote
 
 from jinja2 import Environment
 
-from stepgist.errors import UsageError
 from stepgist.output.formats import note_line
 from stepgist.output.outline import Note, notes_of
 from stepgist.progress import printable
 from stepgist.records import Summary
-from stepgist.spreadsheets import write_table
-from stepgist.storage import write_text
 
-_COLUMNS = ("id", "title", "summary", "steps", "seconds", "warnings", "error", "source", "needs")
-# How each file that stepgist wrote begins.
-_MARKS = {
-    "index.html": b'name="generator" content="stepgist"',
-    "index.csv": b"id,title,summary,steps,",
-}
+COLUMNS = tuple("id title summary steps seconds warnings error source needs reviewed".split())
 
 
 class Entry(NamedTuple):
@@ -48,6 +39,7 @@ class Entry(NamedTuple):
             "picture": _address(result.thumbnail),
             "video": _address(video),
             "needs": result.needs,
+            "reviewed": result.reviewed,
             "steps": list(map(_shown_note, notes)),
             "chapters": [[c.start, c.title, c.summary] for c in result.chapters],
             "warnings": warnings,
@@ -57,7 +49,8 @@ class Entry(NamedTuple):
         texts = (result.id, result.title, result.summary, " ".join(warnings), error, result.source)
         name, title, summary, *rest = (printable(text or "") for text in texts)
         needs = "\n".join(map(printable, result.needs))
-        return cls(shown, [name, title, summary, steps, result.duration, *rest, needs])
+        reviewed = "yes" if result.reviewed else ""
+        return cls(shown, [name, title, summary, steps, result.duration, *rest, needs, reviewed])
 
 
 def _shown_note(note: Note) -> list[object]:
@@ -71,36 +64,16 @@ def _address(path: str | None) -> str | None:
     return path and quote(os.fsencode(path))
 
 
-def check_index(folder: Path) -> None:
-    if folder.is_file():
-        raise UsageError(f"{folder}: is a file. Name a folder for the results.")
-    for name, mark in _MARKS.items():
-        if (folder / name).exists():
-            with (folder / name).open("rb") as file:
-                if mark not in re.sub(rb"[;\t]", b",", file.read(300)):
-                    raise UsageError(
-                        f"{folder / name}: would be overwritten. Move it, or choose another folder."
-                    )
-
-
-def save_index(entries: Iterable[Entry], folder: Path) -> None:
-    ordered = sorted(entries, key=lambda entry: _natural(entry.shown["id"]))
-    write_table(folder / "index.csv", [_COLUMNS, *(entry.row for entry in ordered)])
+def as_page(entries: Iterable[Entry]) -> str:
     template, style, script = (
         (files("stepgist.output") / "page" / name).read_text(encoding="utf-8")
         for name in ("index.html", "page.css", "page.js")
     )
     environment = Environment(autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = environment.from_string(template).render(
-        videos=[entry.shown for entry in ordered],
+    return environment.from_string(template).render(
+        videos=[entry.shown for entry in entries],
         style=style,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    write_text(folder / "index.html", page)
-
-
-def _natural(name: str) -> tuple[str, str]:
-    """Lesson 2 comes before lesson 10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold()), name

@@ -23,6 +23,7 @@ function clock(seconds) {
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const picture = (src) => src && make("img", { src, alt: "", loading: "lazy" });
 const notice = (...parts) => make("p", { className: "notice" }, ...parts);
+const reviewed = (video) => video.reviewed && make("span", { className: "reviewed" }, "Reviewed");
 
 for (const video of videos) {
   const outline = [...video.steps.map((step) => step[1]), ...video.chapters.flatMap((c) => c.slice(1))];
@@ -37,7 +38,8 @@ function card(video) {
     { className: "about" },
     make("h2", {}, video.title ?? video.id),
     video.summary ? make("p", {}, video.summary) : notice(video.error ?? video.warnings.at(-1)),
-    video.title && make("span", { className: "name" }, video.id),
+    video.summary && video.error && notice("The last run failed, so this is an earlier result."),
+    make("span", { className: "name" }, reviewed(video), video.title && video.id),
   );
   const cover = make("div", { className: "cover" }, picture(video.picture), length);
   const href = `#${encodeURIComponent(video.id)}`;
@@ -139,7 +141,7 @@ function showVideo(video) {
     make("h1", {}, video.title ?? video.id),
     video.summary && make("p", {}, video.summary),
     ...[video.error, ...video.warnings].filter(Boolean).map((text) => notice(text)),
-    make("p", { className: "name" }, `${video.id} · `, make("a", { href: "#" }, "All videos")),
+    make("p", { className: "name" }, reviewed(video), `${video.id} · `, make("a", { href: "#" }, "All videos")),
   );
   const notes = make("div", { className: "outline" }, needs(video), ...outline(video, player));
   byId("video").append(watch, notes);
