@@ -59,7 +59,8 @@ def edit(path, **fields):
 
 
 def replace(path, old, new):
-    assert old.encode() in (data := Path(path).read_bytes())
+    data = Path(path).read_bytes()
+    assert old.encode() in data
     Path(path).write_bytes(data.replace(old.encode(), new.encode()))
 
 

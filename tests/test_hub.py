@@ -1,6 +1,9 @@
 import shutil
+import sys
 
+import httpx2
 import pytest
+from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 
 from stepgist import ModelError, hub
 
@@ -11,6 +14,32 @@ def test_a_failed_download_is_one_line_with_a_remedy(monkeypatch):
 
     monkeypatch.setattr(hub, "snapshot_download", unreachable)
     with pytest.raises(ModelError, match=r"^a/b: cannot be downloaded.*Check the name.*$"):
+        hub.locate("a/b")
+
+
+def refusal(kind):
+    request = httpx2.Request("GET", "https://huggingface.co")
+    raise kind("refused", response=httpx2.Response(401, request=request))
+
+
+def without_socksio(monkeypatch):
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    httpx2.Client(proxy="socks5://proxy.invalid")
+
+
+@pytest.mark.parametrize(
+    ("fail", "advice"),
+    [
+        (lambda _: refusal(GatedRepoError), "Accept its terms at https://huggingface.co/a/b,"),
+        (lambda _: refusal(RepositoryNotFoundError), "no such public model"),
+        (without_socksio, "pip install socksio"),
+        (lambda _: httpx2.Client(proxy="socks://proxy.invalid"), "socks5://"),
+    ],
+)
+def test_each_cause_gets_its_own_advice(monkeypatch, fail, advice):
+    monkeypatch.setattr(hub, "_downloaded", lambda *_: None)
+    monkeypatch.setattr(hub, "snapshot_download", lambda *_, **__: fail(monkeypatch))
+    with pytest.raises(ModelError, match=advice):
         hub.locate("a/b")
 
 

@@ -109,7 +109,7 @@ def test_every_export_follows_the_json_though_the_video_is_gone(run, encoding):
     run("b")
     for suffix in ("md", "youtube.txt", "chapters.vtt", "transcript.srt"):
         assert "Crème" in read(f"notes/01.mp4.{suffix}")
-    assert [(row["summary"], row["reviewed"]) for row in table()][0] == ("Crème", "yes")
+    assert [row["reviewed"] for row in table() if row["summary"] == "Crème"] == ["yes"]
     assert "Mind it" in read("notes/index.html")
 
 

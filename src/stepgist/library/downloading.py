@@ -23,6 +23,7 @@ _CHATTER = re.compile(
     r"\x1b\[[\d;]*m|ERROR:(\x1b\[0m)? (\[[\w:]+\] .*?: )?|; please report this issue.*", re.DOTALL
 )
 _PARAMETERS = re.compile(r"[?#;&][^\s=]*=[^\s'\"]*")
+_LONG_WORD = re.compile(r"[\w-]{4,}")
 _NAME = "%(title).120B [%(id).60B]"
 
 
@@ -84,7 +85,9 @@ class _Messages:
     """yt-dlp's logger. It quotes addresses, whole and in part, and none of that may be kept."""
 
     def __init__(self, address: str) -> None:
-        self._address = address
+        self._shown = public_address(address)
+        words = set(_LONG_WORD.findall(f"{address} {unquote(address)}"))
+        self._private = words - set(_LONG_WORD.findall(f"{self._shown} {unquote(self._shown)}"))
         self.failures: list[str] = []
 
     def debug(self, message: str) -> None:
@@ -92,14 +95,13 @@ class _Messages:
 
     def warning(self, message: str) -> None:
         if "Unable to download video subtitles" in message:
-            shown = public_address(self._address)
-            _log.warning("warning: %s: its subtitles cannot be fetched, so speech is used.", shown)
+            _log.warning(
+                "warning: %s: its subtitles cannot be fetched, so its speech is used.", self._shown
+            )
 
     def error(self, message: str) -> None:
-        cause = _CHATTER.sub("", message)
-        for spelling in (self._address, unquote(self._address)):
-            cause = cause.replace(spelling, "the address")
-        cause = _PARAMETERS.sub("", redacted(cause))
+        cause = _PARAMETERS.sub("", redacted(_CHATTER.sub("", message)))
+        cause = _LONG_WORD.sub(lambda word: "…" if word[0] in self._private else word[0], cause)
         self.failures.append(f"cannot be fetched ({cause}). Check the address.")
 
 
