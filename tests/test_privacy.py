@@ -9,6 +9,7 @@ from builders import lesson, result
 
 import stepgist
 from stepgist import InputError
+from stepgist.summarizing.inputs import expand
 
 # Every Python process of the run loads this first, the worker too.
 GUARD = """
@@ -75,3 +76,8 @@ def without_network():
 def test_errors_and_results_hold_only_the_public_part_of_an_address(address, public):
     assert str(InputError(f"{address}: is gone.")) == f"{public}: is gone."
     assert result(source=address).source == public
+
+
+def test_an_address_that_is_taken_for_a_path_fails_without_its_token():
+    [item] = expand([Path("https://host/a.mp4?token=hunter2")])
+    assert "hunter2" not in item.failed(item.failure, result().model).model_dump_json()

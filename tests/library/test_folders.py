@@ -133,7 +133,7 @@ def test_two_courses_with_the_same_names_share_a_folder(summarize, tmp_path):
     assert len((tmp_path / "out/index.csv").read_text().split("Paint it")) == 5
 
 
-@pytest.mark.parametrize("writes", [0, 2, 9, 13])
+@pytest.mark.parametrize("writes", [0, 2, 5, 6])
 def test_a_full_disk_is_one_line_and_loses_nothing(summarize, tmp_path, monkeypatch, writes):
     summarize(out="unbroken"), summarize()
     before, sync, allowed = contents(tmp_path / "out"), os.fsync, iter(range(writes))

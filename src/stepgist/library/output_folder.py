@@ -1,7 +1,7 @@
 """An output folder, which remembers what each result was made from, and loses none of them."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -121,6 +121,10 @@ class OutputFolder:
 
     def _listed(self, receipt: Receipt) -> Summary | None:
         """Its exports follow its corrections now, though its video may be gone."""
+        with suppress(InputError):
+            unclaimed = ResultFiles(self._receipts, receipt)
+            if result := unclaimed.read_if_exported():
+                return _with_notices(result, unclaimed)
         with self._receipts.claim(receipt.id, wait=False) as is_ours:
             if (files := self._files(receipt.id)) is None or not files.exists():
                 return None

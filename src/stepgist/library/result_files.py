@@ -30,6 +30,10 @@ def result_hash(result: Summary) -> str:
     return digest(said.encode())
 
 
+def _export_key(json_data: bytes) -> str:
+    return fingerprint(_RELEASE, digest(json_data))
+
+
 class ResultFiles:
     """A caller that changes anything holds the id's claim."""
 
@@ -44,6 +48,12 @@ class ResultFiles:
     def read(self) -> Summary:
         """The result with a person's corrections. Raises `InputError` if they broke the JSON."""
         return self._read()[0]
+
+    def read_if_exported(self) -> Summary | None:
+        """The result, if `refresh` would have nothing to do."""
+        result, data = self._read()
+        is_exported = self.receipt.exported == _export_key(data)
+        return result if is_exported and not self._files.missing() else None
 
     def _read(self) -> tuple[Summary, bytes]:
         path = self._files.path(JSON)
@@ -83,7 +93,7 @@ class ResultFiles:
         self._record(
             stamp=made_from.stamp,
             latest=result_hash(result),
-            exported=fingerprint(_RELEASE, digest(data)),
+            exported=_export_key(data),
             may_hide_edits=False,
         )
         return current
@@ -98,8 +108,8 @@ class ResultFiles:
         """Make the exports follow the JSON. `rename` gives a result the names of this call."""
         saved, data = self._read()
         result = rename(saved) if rename else saved
-        missing = [s for s in self._files.ledger if not self._files.path(s).exists()]
-        is_exported = self.receipt.exported == fingerprint(_RELEASE, digest(data))
+        missing = self._files.missing()
+        is_exported = self.receipt.exported == _export_key(data)
         if is_exported and not missing and result == saved:
             return result
         wanted = self._exports(result)
@@ -118,7 +128,7 @@ class ResultFiles:
         if needs_model:
             self.receipt = self.receipt.model_copy(update={"stamp": ""})
         self._update(wanted, keep)
-        self._record(exported=fingerprint(_RELEASE, digest(data)))
+        self._record(exported=_export_key(data))
         return result
 
     def accept_new(self) -> None:

@@ -1,6 +1,7 @@
 """Files that stepgist replaces or deletes only while they hold what it wrote."""
 
 import hashlib
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from itertools import count
@@ -47,6 +48,10 @@ class TrackedFiles:
 
     def path(self, suffix: str) -> Path:
         return Path(f"{self._stem}{suffix}")
+
+    def missing(self) -> list[str]:
+        # Without `Path`, which is slow for the files of thousands of results.
+        return [s for s in self.ledger if not os.path.exists(f"{self._stem}{s}")]  # noqa: PTH110
 
     def is_changed(self, suffix: str) -> bool:
         """Whether the file is a person's. Moving `.new.md` over `.md` is no change."""

@@ -6,6 +6,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+from stepgist.addresses import redacted
 from stepgist.datasets.manifest import Record, check_files, is_manifest, read_manifests
 from stepgist.errors import InputError, StepgistError, UsageError
 from stepgist.media.folders import media_files, readable_name
@@ -60,7 +61,7 @@ def file_input(path: Path, transcript: Path | None = None, name: str | None = No
     # Not validated, as that would strip a file name's outer spaces.
     record = Record.model_construct(
         where=readable_name(path),
-        id=readable_name(name or path.name or path.resolve().name),
+        id=readable_name(name or Path(redacted(str(path))).name or path.resolve().name),
         video=None if is_text else path,
         subtitles=transcript or (path if is_text else None),
     )
