@@ -24,7 +24,7 @@ def stage(name):
 
 
 def subtitles_of(video):
-    from stepgist.media.subtitles import read_transcript
+    from stepgist.transcripts.reading import read_transcript
 
     files = (video.with_suffix(suffix) for suffix in (".srt", ".vtt"))
     return next((read_transcript(file, "sidecar").text for file in files if file.exists()), None)

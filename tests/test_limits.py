@@ -23,7 +23,7 @@ from stepgist import InputError
 from stepgist.datasets.manifest import read_manifests
 from stepgist.media.container import probe
 from stepgist.media.frames import read_picture
-from stepgist.media.subtitles import read_transcript
+from stepgist.transcripts.reading import read_transcript
 resource.setrlimit(resource.RLIMIT_DATA, (400 * 2**20,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 readers = {".mkv": probe, ".png": read_picture, ".srt": lambda path: read_transcript(path, "file")}

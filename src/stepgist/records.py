@@ -34,11 +34,21 @@ class Segment(_Value):
     text: str
 
 
+class ForeignSpeech(_Value):
+    """A stretch of speech that is not English. Unless it was translated, it was left out."""
+
+    start: FiniteFloat
+    end: FiniteFloat
+    language: str
+    translated: bool
+
+
 class Transcript(_Value):
     origin: Origin = "none"
     language: str | None = None
     text: str = ""
     segments: list[Segment] = []
+    foreign: list[ForeignSpeech] = []
 
     @classmethod
     def from_segments(

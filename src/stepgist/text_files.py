@@ -15,6 +15,8 @@ from stepgist.errors import InputError
 
 # Terminal colours, and the padding of fixed-width exports, at which FFmpeg would stop reading.
 _DEBRIS = re.compile(r"\x1b\[[\d;]*m|[\0\ufeff]")
+# A Windows program that writes CRLF in text mode doubles the CR.
+_LINE_END = re.compile(r"\r\r\n|\r\n?")
 
 
 def require_file(path: Path) -> None:
@@ -46,7 +48,7 @@ def read_text(path: Path, megabytes: int = limits.TEXT_MEGABYTES) -> str:
         text = data.decode(encoding)
     except (LookupError, UnicodeError):
         raise InputError(f"{path}: is not a text file. Save it as plain text in UTF-8.") from None
-    return _DEBRIS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _LINE_END.sub("\n", _DEBRIS.sub("", text))
 
 
 def json_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

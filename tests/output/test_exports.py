@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stepgist import Chapter, Segment, Step, Transcript
-from stepgist.media.subtitles import read_transcript
 from stepgist.output.exports import as_chapter_track, as_description, as_subtitles
+from stepgist.transcripts.reading import read_transcript
 
 
 def with_steps(starts, duration, text="Sand it"):

@@ -9,8 +9,8 @@ import stepgist
 from stepgist import InputError, Transcript
 from stepgist.media.container import probe
 from stepgist.perception.choosing import choose_transcript
-from stepgist.perception.language import foreign_language
 from stepgist.perception.speech import Recognizer
+from stepgist.transcripts.language import foreign_language
 
 GERMAN = (
     "Heute streichen wir den Zaun. Schleifen Sie zuerst das alte Holz und wischen den Staub ab. "

@@ -12,13 +12,13 @@ from stepgist.datasets.manifest import Record, check_files
 from stepgist.errors import InputError
 from stepgist.media.container import Media, probe
 from stepgist.media.frames import chosen_rows
-from stepgist.media.subtitles import fitted, read_transcript
 from stepgist.models.codec import Source, join_steps
 from stepgist.perception.names import with_names_mended
 from stepgist.perception.perceiver import Perceiver
 from stepgist.progress import track
 from stepgist.records import Frames, Transcript
 from stepgist.settings import FEATURE_FILES, Recipe, Target
+from stepgist.transcripts.reading import fitted, read_transcript
 
 
 def load_examples(

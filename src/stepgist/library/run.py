@@ -15,15 +15,15 @@ from stepgist.library.isolation import Isolated
 from stepgist.library.recent import Recent
 from stepgist.library.shelf import Shelf
 from stepgist.library.worker import GroupJob, SummarizeJob, Task
-from stepgist.media.sidecars import SidecarFinder
 from stepgist.progress import time_left
 from stepgist.records import Summary
 from stepgist.storage import cache_folder, fingerprint, sweep
 from stepgist.summarizing.inputs import Input
+from stepgist.transcripts.sidecars import SidecarFinder
 
 _log = logging.getLogger("stepgist")
 # Raise this when the same input, model and settings would give another result.
-_VERSION = 3
+_VERSION = 4
 _SECONDS_BETWEEN_INDEXES = 60
 _VIDEOS_ON_A_GPU = 4
 

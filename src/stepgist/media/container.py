@@ -2,6 +2,7 @@
 
 import io
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -35,7 +36,6 @@ _DECODER_LIMITS = {"max_pixels": str(limits.PIXELS)}
 _TEXT_CODECS = {"ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt"}
 # Stands for the length of a packet of sound that states none.
 _LEAST_PACKET_SECONDS = 0.02
-_SUBTITLE_FORMATS = "ass,srt,subviewer,webvtt"
 
 
 def _open(
@@ -85,7 +85,7 @@ def _why_unreadable(path: Path) -> str:
 @contextmanager
 def open_subtitles(text: str, path: Path) -> Iterator[InputContainer]:
     try:
-        with _open(io.BytesIO(text.encode()), _SUBTITLE_FORMATS) as container:
+        with _open(io.BytesIO(text.encode()), "ass") as container:
             yield container
     except av.FFmpegError:
         raise InputError(
@@ -209,6 +209,7 @@ def _scan(container: InputContainer, media: Media, video_tracks: list[Track]) ->
         media.duration = max(media.duration, time + length)
         if packet.stream.type == "audio":
             track.size += length or _LEAST_PACKET_SECONDS
+            track.checksum = zlib.crc32(packet, track.checksum)
         else:
             track.size += 1
             times, keyframes = frames.setdefault(track.index, ([], []))

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from natsort import natsorted, ns
+
 from stepgist.errors import InputError
 from stepgist.media.container import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 
@@ -13,8 +15,14 @@ def _fail(error: OSError) -> None:
     raise error
 
 
-def media_files(folder: Path, unlistable: Callable[[OSError], None] = _fail) -> list[Path]:
-    """Those below `folder`, hidden ones aside. Linked folders are entered, once each."""
+def media_files(folder: Path) -> list[Path]:
+    if not (found := list(filter(is_media, visible_files(folder)))):
+        raise InputError(f"{folder}: holds no video or audio files. Check the folder.")
+    return found
+
+
+def visible_files(folder: Path, unlistable: Callable[[OSError], None] = _fail) -> list[Path]:
+    """Those below `folder`, with 2 before 10. Linked folders are entered, once each."""
     found: list[Path] = []
     entered = set()
     for parent, folders, names in os.walk(folder, onerror=unlistable, followlinks=True):
@@ -23,14 +31,11 @@ def media_files(folder: Path, unlistable: Callable[[OSError], None] = _fail) -> 
             continue
         entered.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files = (Path(parent, name) for name in names if not name.startswith("."))
-        found += filter(_is_media, files)
-    if not found:
-        raise InputError(f"{folder}: holds no video or audio files. Check the folder.")
-    return sorted(found)
+        found += (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+    return natsorted(found, alg=ns.PATH | ns.IGNORECASE)
 
 
-def _is_media(file: Path) -> bool:
+def is_media(file: Path) -> bool:
     suffix = file.suffix.lower()
     if suffix in (".ts", ".mts") and file.is_file():
         # A coding course has TypeScript files. Unlike video, they hold no zero byte.

@@ -1,11 +1,13 @@
 """Pictures, upright and in the shape that a player shows."""
 
+import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 from PIL import Image, ImageOps
 
 from stepgist import limits
@@ -17,6 +19,9 @@ from stepgist.settings import FrameSettings
 _TIME_TOLERANCE = 1e-3
 _LONGEST_SHAPE = 16
 _KEYFRAME_REACH_SECONDS = 3
+_HDR_CURVES = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
+# One for all frames, as it takes seconds to build its colour table.
+_hdr_reformatter, _hdr_lock = VideoReformatter(), threading.Lock()
 
 
 def sample_times(media: Media, count: int) -> list[float]:
@@ -71,8 +76,20 @@ def _as_shown(frame: Any, pixel_aspect: float) -> Image.Image:
     # No real pixel is further from square than this.
     stretch = pixel_aspect if 1 / 4 <= pixel_aspect <= 4 else 1
     width, height = _bounded(max(round(frame.width * stretch), 1), frame.height)
-    picture: Image.Image = frame.to_image(width=width, height=height)
+    standard = _as_sdr(frame) if frame.color_trc in _HDR_CURVES else frame
+    picture: Image.Image = standard.to_image(width=width, height=height)
     return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture
+
+
+def _as_sdr(frame: Any) -> Any:
+    """HLG or PQ in BT.709. swscale's perceptual intent would turn a white slide grey."""
+    with _hdr_lock:
+        return _hdr_reformatter.reformat(
+            frame,
+            format="rgb24",
+            dst_color_trc=ColorTrc.BT709,
+            dst_color_primaries=ColorPrimaries.BT709,
+        )
 
 
 def _bounded(width: int, height: int) -> tuple[int, int]:

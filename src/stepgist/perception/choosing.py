@@ -2,16 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import chain
 
 from stepgist.errors import InputError
 from stepgist.media.container import Media
-from stepgist.media.sidecars import SidecarFinder
-from stepgist.media.subtitles import fitted, read_embedded, read_transcript
-from stepgist.media.tracks import by_preference
-from stepgist.perception.language import foreign_language
+from stepgist.perception.sound_tracks import hear_tracks
 from stepgist.records import Transcript
+from stepgist.transcripts.language import foreign_language
+from stepgist.transcripts.reading import fitted, read_embedded, read_transcript
+from stepgist.transcripts.sidecars import SidecarFinder
 
 # With less to go on than its own summary's length, a model fills the gap with invention.
 MIN_WORDS = 20
@@ -41,14 +40,7 @@ def choose_transcript(
 def heard(
     media: Media, recognize: Callable[[Media], Transcript], language: str | None
 ) -> Transcript:
-    """The first sound track with speech: a screen recorder keeps the microphone apart."""
-    tracks = by_preference(media.audio_tracks, english_first=language in (None, "en"))
-    found = [Transcript()]
-    for track in (track for track in tracks if not track.is_aside or tracks[0].is_aside):
-        found.append(recognize(replace(media, audio=track.index)))
-        if word_count(found[-1]) >= MIN_WORDS:
-            break
-    return max(found, key=word_count)
+    return hear_tracks(media, recognize, language, MIN_WORDS)
 
 
 def not_english(name: object, code: str) -> InputError:
@@ -73,9 +65,12 @@ def _fullest(in_order: Iterable[Transcript], margin: float) -> Transcript:
 
 def _coverage(transcript: Transcript, media: Media) -> float:
     spans = max(round(media.duration / _SPAN_SECONDS), 1)
-    covered = {
-        int(s.start // _SPAN_SECONDS) for s in transcript.segments if s.start < media.duration
-    }
+    covered: set[int] = set()
+    for segment in (s for s in transcript.segments if s.start < media.duration):
+        # A meeting's transcript has one time for a speaker's whole turn.
+        end = min(segment.end, segment.start + len(segment.text.split()), media.duration)
+        covered.update(int(time // _SPAN_SECONDS) for time in range(int(segment.start), int(end)))
+        covered.add(int(segment.start // _SPAN_SECONDS))
     return len(covered) / spans
 
 
@@ -85,10 +80,14 @@ def _sidecars(media: Media, *, english: bool) -> Iterator[Transcript]:
     for path, track in found:
         if not track.is_aside and not (english and track.is_english is False):
             try:
-                yield fitted(read_transcript(path, "sidecar"), media)
+                transcript = read_transcript(path, "sidecar")
             except InputError as error:
                 if english:
                     logging.getLogger("stepgist").warning("warning: passing over %s", error)
+                continue
+            # Without times it would cost the steps theirs, so speech is better.
+            if transcript.segments:
+                yield fitted(transcript, media)
 
 
 def _embedded(media: Media, *, english: bool) -> Iterator[Transcript]:

@@ -38,7 +38,8 @@ def with_names_mended(transcript: Transcript, frames: Frames | None) -> Transcri
     segments = [
         s.model_copy(update={"text": _NAME.sub(mended, s.text)}) for s in transcript.segments
     ]
-    return Transcript.from_segments("speech", segments, transcript.language)
+    text = " ".join(segment.text for segment in segments)
+    return transcript.model_copy(update={"text": text, "segments": segments})
 
 
 def _sound(name: str) -> str:

@@ -8,6 +8,8 @@ from stepgist.records import Segment
 
 _LOOP = re.compile(r"(\b\w.{2,120}?)(?:[\s,.]*\1){5,}")
 _PAUSE_SECONDS = 1
+_STRAY_WORDS = 4
+_SURE_WORD = 0.4
 # A segment ends at the first comma past one length, and anywhere past the other.
 _LONG_CHARACTERS, _MOST_CHARACTERS = 50, 84
 
@@ -25,8 +27,7 @@ def window_segments(window: Any, offset: float) -> Iterator[Segment]:
             start=round(offset + start, 2), end=round(offset + end, 2), text=text.strip()
         )
 
-    # Whisper's own rule for a window without speech.
-    if not window.text.strip() or (window.no_speech_prob > 0.6 and window.avg_logprob < -1):
+    if not _is_speech(window):
         return
     text = without_loops(window.text)
     if text != window.text or not window.words:
@@ -38,6 +39,14 @@ def window_segments(window: Any, offset: float) -> Iterator[Segment]:
         if following is None or _is_break(said, following.start - word.end, following.word):
             yield segment(start, word.end, said)
             said, start = "", None
+
+
+def _is_speech(window: Any) -> bool:
+    """Whisper's own rule. Its mean passes a lone "you", so a few words are judged themselves."""
+    sureness = [word.probability for word in window.words or ()]
+    is_stray = len(sureness) <= _STRAY_WORDS and sum(sureness) < _SURE_WORD * len(sureness)
+    is_guess = window.avg_logprob < -1 or is_stray
+    return bool(window.text.strip()) and not (window.no_speech_prob > 0.6 and is_guess)
 
 
 def _is_break(said: str, pause: float, following: str) -> bool:

@@ -5,7 +5,8 @@ import json
 import logging
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +15,38 @@ from faster_whisper import WhisperModel
 from faster_whisper.vad import get_speech_timestamps
 
 from stepgist.background import ahead, loaded_once
-from stepgist.errors import UsageError
+from stepgist.errors import InputError, UsageError
 from stepgist.hub import Snapshot, locate
 from stepgist.media.audio import SAMPLE_RATE, audio_stretches
 from stepgist.media.container import Media
+from stepgist.perception.code_switching import CodeSwitchingBatches
 from stepgist.perception.segmenting import window_segments
+from stepgist.perception.translation import REMEDY, joined
 from stepgist.perception.whisper import Batches, CpuWhisper
 from stepgist.progress import meter
-from stepgist.records import Segment, Transcript
+from stepgist.records import ForeignSpeech, Segment, Transcript
 from stepgist.storage import Cache, content_hash, fingerprint, prepared
+from stepgist.transcripts.cleaning import unlooped
+from stepgist.transcripts.language import foreign_language
 
 _log = logging.getLogger("stepgist")
 
 # Raise this when the same input and settings would give another transcript.
-_VERSION = 4
+_VERSION = 5
 # Raise this when the same model would give another graph.
 _GRAPH_VERSION, _ENCODER = 1, "encoder.onnx"
+# Raise this when the same model would be converted otherwise.
+_CONVERSION_VERSION = 2
 # Windows are decoded together while their keys and values fit in this many bytes.
 _BATCH_BYTES, _BATCH_SIZES = 300e6, (4, 16)
 # Only this much sound is in memory at a time.
 _STRETCH_SECONDS = 450
 _WINDOW_SECONDS, _SURE = 30, 0.8
+_CHECKED_WINDOWS = 4
+# With this share of the vote the speech is English, and any other stretch is still translated.
+_ENGLISH_VOTE = 0.3
+# Silero's own default. The voice detector fires for a moment where music starts.
+_SHORTEST_VOICE_MS = 250
 _GLOSSARY_TOKENS = 200
 
 
@@ -54,8 +66,17 @@ class Recognizer:
         return WhisperModel(str(_converted(self._snapshot)), kind, int(index or 0), "auto")
 
     @loaded_once
+    def _config(self) -> Any:
+        return json.loads((self._snapshot.folder / "config.json").read_bytes())
+
+    @property
+    def _translates(self) -> bool:
+        """Turbo and distilled models have a shortened decoder, trained only to transcribe."""
+        return bool(self._config["decoder_layers"] >= self._config["encoder_layers"])
+
+    @loaded_once
     def _batch_size(self) -> int:
-        config = json.loads((self._snapshot.folder / "config.json").read_bytes())
+        config = self._config
         sizes = (config[key] for key in ("decoder_layers", "max_source_positions", "d_model"))
         fitting = _BATCH_BYTES // (2 * 4 * math.prod(sizes))
         return int(np.clip(fitting, *_BATCH_SIZES))
@@ -94,18 +115,45 @@ class Recognizer:
         voice = _first_voice(media, _WINDOW_SECONDS)
         if not len(voice):
             return Transcript()
+        may_switch = language is None and self._whisper.model.is_multilingual
         language = language or self._detect_language(media, voice)
         if language not in self._whisper.supported_languages:
             raise UsageError(
                 f"{language}: {self._name} knows no such language. Give a code like en."
             )
+        if language != "en" and not self._translates:
+            raise self._untranslated(media, language)
         hotwords = self._hotwords(glossary)
         on_listening()
         segments: list[Segment] = []
+        foreign: list[ForeignSpeech] = []
+        for spoken, start, end, found in self._windows(media, language, hotwords, may_switch):
+            if spoken != "en":
+                # A fine-tuned model may have unlearned translating, which only its output shows.
+                text = " ".join(segment.text for segment in found)
+                translated = bool(text and self._translates and not foreign_language(text))
+                foreign.append(
+                    ForeignSpeech(start=start, end=end, language=spoken, translated=translated)
+                )
+                if not translated:
+                    continue
+            segments += found
+        if language != "en" and foreign and not any(stretch.translated for stretch in foreign):
+            raise self._untranslated(media, language)
+        if not segments:
+            return Transcript(foreign=joined(foreign))
+        transcript = Transcript.from_segments("speech", unlooped(segments), language)
+        return transcript.model_copy(update={"foreign": joined(foreign)})
+
+    def _windows(
+        self, media: Media, language: str, hotwords: str | None, may_switch: bool
+    ) -> Iterator[tuple[str, float, float, list[Segment]]]:
+        """The spoken language, start, end and segments of each window that holds speech."""
+        batches = (CodeSwitchingBatches if may_switch else Batches)(self._whisper)
         with meter("Listening") as report:
             for start, samples in ahead(audio_stretches(media, _STRETCH_SECONDS), 1):
                 # No timestamp tokens: in batches, they lose the words after a window's last one.
-                windows, _ = Batches(self._whisper).transcribe(
+                windows, _ = batches.transcribe(
                     samples,
                     language=language,
                     task="transcribe" if language == "en" else "translate",
@@ -117,8 +165,18 @@ class Recognizer:
                 )
                 for window in windows:
                     report((start + window.end) / max(media.duration, 1))
-                    segments += window_segments(window, start)
-        return Transcript.from_segments("speech", segments, language) if segments else Transcript()
+                    segments = list(window_segments(window, start))
+                    spoken = batches.languages.get(window.seek, language)
+                    if segments or spoken != language:
+                        first, last = round(start + window.start, 2), round(start + window.end, 2)
+                        yield spoken, first, last, segments
+
+    def _untranslated(self, media: Media, language: str) -> InputError:
+        return InputError(
+            f"{media.path}: its speech is not English ({language}), and {self._name} does not "
+            f"translate. {REMEDY} If it is English, set the language to en.",
+            code="not-english",
+        )
 
     def _hotwords(self, glossary: Sequence[str]) -> str | None:
         # Written as a sentence, since Whisper copies the punctuation of what it is primed with.
@@ -133,24 +191,28 @@ class Recognizer:
     def _detect_language(self, media: Media, voice: np.ndarray) -> str:
         if not self._whisper.model.is_multilingual:
             return "en"
-        language, probability, _ = self._whisper.detect_language(voice)
-        # An accent can pass for another language, so an unsure guess is checked on more speech.
-        if probability <= _SURE:
-            language, *_ = self._whisper.detect_language(
-                _first_voice(media, 4 * _WINDOW_SECONDS),
-                language_detection_segments=4,
-                language_detection_threshold=_SURE,
-            )
-        return str(language)
+        language, probability, shares = self._whisper.detect_language(voice)
+        if language == "en" and probability > _SURE:
+            return "en"
+        # An accent can pass for another language, and so can a greeting. More speech decides.
+        size = _WINDOW_SECONDS * SAMPLE_RATE
+        voice = _first_voice(media, _CHECKED_WINDOWS * _WINDOW_SECONDS)[: _CHECKED_WINDOWS * size]
+        votes: defaultdict[str, float] = defaultdict(float)
+        for start in range(0, len(voice), size):
+            window = voice[start : start + size]
+            if start:
+                *_, shares = self._whisper.detect_language(window)
+            for code, share in shares:
+                votes[code] += share * len(window) / len(voice)
+        return "en" if votes["en"] >= _ENGLISH_VOTE else max(votes, key=votes.__getitem__)
 
 
 def _first_voice(media: Media, seconds: int) -> np.ndarray:
     """About the first `seconds` of the sound that holds a voice."""
     found = [np.zeros(0, np.float32)]
     for _, samples in audio_stretches(media, seconds):
-        found += [
-            samples[span["start"] : span["end"]].copy() for span in get_speech_timestamps(samples)
-        ]
+        spans = get_speech_timestamps(samples, min_speech_duration_ms=_SHORTEST_VOICE_MS)
+        found += [samples[span["start"] : span["end"]].copy() for span in spans]
         if sum(map(len, found)) >= seconds * SAMPLE_RATE:
             break
     return np.concatenate(found)
@@ -173,7 +235,8 @@ def _converted(snapshot: Snapshot) -> Path:
 
         convert(snapshot, folder)
 
-    return prepared(f"speech-models/{snapshot.revision}", snapshot.name, fill)
+    key = fingerprint("converted", _CONVERSION_VERSION, snapshot.revision)
+    return prepared(f"speech-models/{key}", snapshot.name, fill)
 
 
 def _encoder_graph(snapshot: Snapshot) -> Path:

@@ -16,7 +16,14 @@ from stepgist.graphs.running import Graph
 # A window holds only sound with a voice, so a longer stretch without words was skipped.
 _LONGEST_GAP_SECONDS = 4
 _CAREFUL_BEAMS = 5
+# Whisper's own sign of a loop: text that gzip shrinks by this much.
+_LOOPING_RATIO = 2.4
 _LEAD_IN_SECONDS, _WORD_SECONDS = VadOptions.speech_pad_ms / 1000, 0.3
+
+# faster-whisper's `offset` and `duration` of a window, and the segments that it finds in one.
+Window = dict[str, float]
+Heard = list[dict[str, Any]]
+Word = dict[str, Any]
 
 
 class CpuWhisper(WhisperModel):  # type: ignore[misc]
@@ -44,32 +51,63 @@ class CpuWhisper(WhisperModel):  # type: ignore[misc]
 
 
 class Batches(BatchedInferencePipeline):  # type: ignore[misc]
-    """Greedy search can end a window after one sentence. Such a window gets beam search."""
+    """Greedy search can end a window early, or loop. Such a window gets beam search."""
 
     last_speech_timestamp: float
 
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        # The language of each segment that is not in the main one, by the segment's `seek`.
+        self.languages: dict[int, str] = {}
+
     def forward(self, features: np.ndarray, tokenizer: Any, windows: Any, options: Any) -> Any:
-        heard = super().forward(features, tokenizer, windows, options)
+        heard = self.first_pass(features, tokenizer, windows, options)
         last = self.last_speech_timestamp
         for row, window in enumerate(windows):
-            if _longest_gap(heard[row], window) > _LONGEST_GAP_SECONDS:
-                self.last_speech_timestamp = window["offset"]
-                careful = replace(options, beam_size=_CAREFUL_BEAMS)
-                [heard[row]] = super().forward(features[[row]], tokenizer, [window], careful)
+            heard[row] = self.second_pass(features[row], tokenizer, window, options, heard[row])
             _skip_lead_in(heard[row], window)
         self.last_speech_timestamp = last
         return_free_memory()
         return heard
 
+    def first_pass(
+        self, features: np.ndarray, tokenizer: Any, windows: list[Window], options: Any
+    ) -> list[Heard]:
+        heard: list[Heard] = super().forward(features, tokenizer, windows, options)
+        return heard
 
-def _skip_lead_in(segments: list[dict[str, Any]], window: dict[str, float]) -> None:
+    def second_pass(
+        self, features: np.ndarray, tokenizer: Any, window: Window, options: Any, heard: Heard
+    ) -> Heard:
+        """What one window holds, given what was `heard` at first."""
+        loops = any(segment["compression_ratio"] > _LOOPING_RATIO for segment in heard)
+        if not (loops or wordless_spans(words_of(heard), window)):
+            return heard
+        return self.decode(features, tokenizer, window, replace(options, beam_size=_CAREFUL_BEAMS))
+
+    def decode(self, features: np.ndarray, tokenizer: Any, window: Window, options: Any) -> Heard:
+        self.last_speech_timestamp = window["offset"]
+        heard: Heard = super().forward(features[None], tokenizer, [window], options)[0]
+        return heard
+
+
+def _skip_lead_in(heard: Heard, window: Window) -> None:
     """A window opens a little before the voice, and Whisper counts that to the first word."""
-    if first := next((word for segment in segments for word in segment["words"]), None):
+    if first := next(iter(words_of(heard)), None):
         voice = min(window["offset"] + _LEAD_IN_SECONDS, first["end"] - _WORD_SECONDS)
         first["start"] = max(first["start"], voice)
 
 
-def _longest_gap(segments: list[dict[str, Any]], window: dict[str, float]) -> float:
-    starts = [word["start"] for segment in segments for word in segment["words"]]
+def words_of(heard: Heard) -> list[Word]:
+    return [word for segment in heard for word in segment["words"]]
+
+
+def wordless_spans(words: list[Word], window: Window) -> list[tuple[float, float]]:
+    """The start and the end of each long stretch of `window` in which none of `words` starts."""
+    starts = [word["start"] for word in words]
     edges = [window["offset"], *starts, window["offset"] + window["duration"]]
-    return max(later - earlier for earlier, later in pairwise(edges))
+    return [
+        (earlier + _WORD_SECONDS * (number > 0), later)
+        for number, (earlier, later) in enumerate(pairwise(edges))
+        if later - earlier > _LONGEST_GAP_SECONDS
+    ]

@@ -1,5 +1,7 @@
 """Turns a Whisper model into the files that `Recognizer` runs."""
 
+import json
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,18 @@ def convert(snapshot: Snapshot, folder: Path) -> None:
         converter = TransformersConverter(str(snapshot.folder), copy_files=["tokenizer.json"])
         converter.convert(str(folder), quantization="int8", force=True)
         WhisperFeatureExtractor(feature_size=config.num_mel_bins).save_pretrained(folder)
+    _mend_alignment_heads(folder / "config.json", config)
+
+
+def _mend_alignment_heads(path: Path, config: Any) -> None:
+    """A distilled model may list its teacher's heads, which it lacks. CTranslate2 then crashes."""
+    settings = json.loads(path.read_bytes())
+    layers, heads = config.decoder_layers, config.decoder_attention_heads
+    listed = settings.get("alignment_heads")
+    if not listed or any(layer >= layers or head >= heads for layer, head in listed):
+        # Whisper's default: every head of the decoder's second half.
+        settings["alignment_heads"] = list(product(range(layers // 2, layers), range(heads)))
+        path.write_text(json.dumps(settings), encoding="utf-8")
 
 
 def export_encoder(snapshot: Snapshot, path: Path) -> None:

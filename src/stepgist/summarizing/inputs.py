@@ -1,19 +1,22 @@
 """Turns what users name (files, folders, manifests) into records to summarize."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from stepgist.datasets.manifest import Record, check_files, is_manifest, read_manifests
+from stepgist.datasets.manifest import Record, check_files, is_manifest, is_table, read_manifests
 from stepgist.errors import InputError, StepgistError, UsageError
-from stepgist.media.folders import media_files, readable_name
-from stepgist.media.sidecars import SUBTITLE_SUFFIXES
-from stepgist.media.subtitles import TEXT_SUFFIXES
+from stepgist.media.folders import is_media, readable_name, visible_files
 from stepgist.records import ModelInfo, Notice, Summary
 from stepgist.settings import Length
-from stepgist.text_files import require_file
+from stepgist.text_files import read_text, require_file
+from stepgist.transcripts.folders import transcript_files
+from stepgist.transcripts.suffixes import TRANSCRIPT_SUFFIXES, UNREAD_FORMATS
+from stepgist.transcripts.tables import find_header
 
 
 class Input(NamedTuple):
@@ -56,7 +59,7 @@ def _unreadable(source: str | Path, error: OSError) -> InputError:
 
 
 def file_input(path: Path, transcript: Path | None = None, name: str | None = None) -> Input:
-    is_text = path.suffix.lower() in (*SUBTITLE_SUFFIXES, *TEXT_SUFFIXES)
+    is_text = path.suffix.lower() in (*TRANSCRIPT_SUFFIXES, *UNREAD_FORMATS)
     # Not validated, as that would strip a file name's outer spaces.
     record = Record.model_construct(
         where=readable_name(path),
@@ -67,14 +70,26 @@ def file_input(path: Path, transcript: Path | None = None, name: str | None = No
     return Input(record.where, record)
 
 
+def _lists_records(path: Path) -> bool:
+    """A table is a manifest, unless its header is a transcript's."""
+    if is_table(path):
+        with suppress(InputError):
+            return find_header(read_text(path)) is None
+    return is_manifest(path)
+
+
 def single_input(path: Path, transcript: str | Path | None) -> Input:
-    if path.is_dir() or is_manifest(path):
+    if path.is_dir() or _lists_records(path):
         raise UsageError(f"{path}: stands for several videos, where one file is needed. Name one.")
     return file_input(path, None if transcript is None else Path(transcript))
 
 
-def expand(sources: Sequence[Path | Input], transcript: str | Path | None = None) -> list[Input]:
-    """Everything that `sources` stand for, with ids that differ even where case is ignored."""
+def expand(
+    named: str | Path | Iterable[str | Path | Input], transcript: str | Path | None = None
+) -> list[Input]:
+    """Everything that one source or several stand for, with ids that differ in more than case."""
+    several = [named] if isinstance(named, str | os.PathLike) else named
+    sources = [source if isinstance(source, Input) else Path(source) for source in several]
     if transcript is not None:
         if len(sources) != 1:
             raise UsageError("A transcript belongs to one video. Name exactly one.")
@@ -109,11 +124,17 @@ def _inputs_or_failure(source: Path | Input) -> list[Input]:
 def _inputs_of(path: Path) -> Iterator[Input]:
     if path.is_dir():
         errors: list[OSError] = []
-        for file in media_files(path, errors.append):
+        files = visible_files(path, errors.append)
+        found = list(filter(is_media, files)) or transcript_files(files, path)
+        if not (found or errors):
+            raise InputError(
+                f"{path}: holds no video or audio files, and no transcripts. Check the folder."
+            )
+        for file in found:
             yield file_input(file, name=file.relative_to(path).as_posix())
         for error in errors:
             yield file_input(Path(error.filename))._replace(failure=_unreadable(path, error))
-    elif is_manifest(path):
+    elif _lists_records(path):
         for record in read_manifests([path]):
             item = Input(readable_name(record.video or record.subtitles or path), record)
             try:

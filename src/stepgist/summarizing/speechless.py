@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from stepgist.perception.language import foreign_language
 from stepgist.perception.screen_text import TITLE_SIZE, Shown
 from stepgist.records import Step
 from stepgist.summarizing.composing import Told
+from stepgist.transcripts.language import foreign_language
 
 _OPENING_SECONDS = 15
 _MOST_TITLE_WORDS = 12

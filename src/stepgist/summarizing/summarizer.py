@@ -16,14 +16,15 @@ from stepgist.models.folder import READY, open_folder
 from stepgist.models.quick.model import QuickModel, can_be_quick
 from stepgist.models.writer import Writer
 from stepgist.perception.choosing import MIN_WORDS, not_english, word_count
-from stepgist.perception.language import foreign_language
 from stepgist.perception.names import with_names_mended
 from stepgist.perception.perceiver import Perceiver
+from stepgist.perception.translation import language_warnings
 from stepgist.records import Frames, Notice, Summary, Transcript
 from stepgist.settings import DEFAULT_SPEECH_MODEL, FEATURE_FILES, Length
 from stepgist.summarizing.composing import Composer, Material, Told
 from stepgist.summarizing.inputs import Input, Request, expand, single_input
 from stepgist.summarizing.speechless import tell_speechless
+from stepgist.transcripts.language import foreign_language
 
 # Each part of a long video needs frames of its own.
 _SECONDS_A_FRAME = 6
@@ -89,7 +90,7 @@ class Summarizer:
 
     def summarize_all(
         self,
-        sources: Iterable[str | Path],
+        sources: str | Path | Iterable[str | Path],
         *,
         transcript: str | Path | None = None,
         language: str | None = None,
@@ -98,7 +99,7 @@ class Summarizer:
     ) -> Iterator[Summary]:
         """One result per file, folder entry or manifest record. A failure sets its `error`."""
         request = Request.of(language, length, glossary)
-        for item in expand([Path(source) for source in sources], transcript):
+        for item in expand(sources, transcript):
             try:
                 yield self.tell([item], request)[0][0]
             except (InputError, ModelError, OSError) as error:
@@ -240,12 +241,7 @@ def _input_warnings(media: Media | None, transcript: Transcript) -> Iterator[Not
             message=f"The file ends at {media.duration:.0f} s of {media.stated_duration:.0f} s. "
             "Download or copy it again to summarize the rest.",
         )
-    if transcript.origin == "speech" and transcript.language != "en":
-        yield Notice(
-            code="translated",
-            message=f"The speech ({transcript.language}) was translated to English, which can "
-            "change its meaning. If it is English, set the language to en.",
-        )
+    yield from language_warnings(transcript)
 
 
 def _why_silent(media: Media | None, transcript: Transcript, told: Told) -> Notice:

@@ -13,8 +13,8 @@ from stepgist.models.folder import ModelFolder
 from stepgist.models.pretrained.network import fitting_config
 from stepgist.models.scratch.networks import check_scratch
 from stepgist.perception.encoders.names import open_encoder
-from stepgist.perception.language import foreign_language
 from stepgist.settings import FEATURE_FILES, Recipe
+from stepgist.transcripts.language import foreign_language
 
 _log = logging.getLogger("stepgist")
 

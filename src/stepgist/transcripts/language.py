@@ -21,3 +21,11 @@ def foreign_language(text: str) -> str | None:
 
     language: str = py3langid.classify(" ".join(words)[:_MOST_CHARACTERS])[0]
     return None if language in _LIKE_ENGLISH else language
+
+
+def is_more_like_english(text: str, other: str) -> bool:
+    """Whether `text`, which is in English or in the language `other`, is in English."""
+    import py3langid
+
+    scores = dict(py3langid.rank(text[:_MOST_CHARACTERS]))
+    return bool(scores["en"] >= scores[other])

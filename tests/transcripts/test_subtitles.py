@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stepgist import InputError
-from stepgist.media.subtitles import merge_rolling, read_transcript
+from stepgist.transcripts.cleaning import merge_rolling
+from stepgist.transcripts.reading import read_transcript
 
 LINES = [
     "Today we’re making crème brûlée for two.",
