@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import lesson
+from builders import SPEECH, lesson, srt
 
 import stepgist
 from stepgist.media.container import probe
@@ -194,3 +194,53 @@ def test_any_name_gets_its_own_result_and_stays_text(command, painter, tmp_path)
     assert {"'=1+1.mp4", "'-dash first.mp4", "crème brûlée 料理.mp4"} <= set(ids)
     assert "<img src=x" not in (out / "index.html").read_text()
     assert "Source: \\<img" in (out / "<img src=x onerror=alert(1)>.mp4.md").read_text()
+
+
+def test_a_folder_of_transcripts_named_by_one_string(summarizer, tmp_path, monkeypatch):
+    (course := tmp_path / "course").mkdir()
+    (course / "10.srt").write_text(srt(SPEECH))
+    (course / "2.tsv").write_text(f"start\tend\ttext\n0\t9000\t{SPEECH}\n")
+    monkeypatch.chdir(tmp_path)
+    found = list(summarizer.summarize_all("course"))
+    assert [(result.id, result.duration) for result in found] == [("2.tsv", 9), ("10.srt", 2)]
+    assert all(result.summary and result.transcript.text == SPEECH.strip() for result in found)
+
+
+@pytest.mark.real_weights
+def test_speakers_on_two_tracks_are_both_heard(summarizer, ffmpeg, tmp_path):
+    halves = "[0:a]asplit[x][y];[x]volume=0:enable='gte(t,20)'[a];[y]volume=0:enable='lt(t,20)'[b]"
+    video = ffmpeg(
+        "-i", EXAMPLE, "-filter_complex", halves, "-map [a] -map [b]", tmp_path / "a.mkv"
+    )
+    transcript = summarizer.summarize(video).transcript
+    assert "drainage hole" in transcript.text
+    assert transcript.segments[-1].end == pytest.approx(probe(EXAMPLE).duration, abs=2)
+
+
+@pytest.mark.real_weights
+def test_a_stretch_in_a_second_language_is_translated(painter, ffmpeg, data, tmp_path):
+    english = ("-ss 8 -t 12 -i", data / "videos/cpr_hands_only.mp4")
+    urdu = ("-ss 60 -t 18 -i", data / "videos/cpr_urdu.mp4")
+    joined = "-filter_complex [0:a][1:a]concat=v=0:a=1 -vn -ac 1"
+    found = stepgist.summarize(ffmpeg(*english, *urdu, joined, tmp_path / "a.m4a"), model=painter)
+    assert "call 911" in found.transcript.text
+    assert "CPR" in " ".join(s.text for s in found.transcript.segments if s.start > 11.5)
+    [stretch] = found.transcript.foreign
+    assert (stretch.start, stretch.end) == pytest.approx((12, 30), abs=2)
+    assert [warning.code for warning in found.warnings] == ["translated"]
+
+
+@pytest.mark.parametrize("curve", ["arib-std-b67", "smpte2084"], ids=["HLG", "PQ"])
+def test_hdr_pictures_look_like_the_same_ones_in_sdr(ffmpeg, tmp_path, curve):
+    # Not the purest colours, which gamut mapping softens.
+    sdr = ffmpeg("-f lavfi -i smptehdbars=s=160x90:r=1:d=1,hue=s=0.5", FAST, tmp_path / "sdr.mp4")
+    graph = (
+        "-vf zscale=tin=bt709:pin=bt709:min=bt709:rin=tv:"
+        f"t={curve}:p=bt2020:m=bt2020nc:r=tv:npl=203,format=yuv420p10le"
+    )
+    tags = f"-color_trc {curve} -color_primaries bt2020 -colorspace bt2020nc"
+    try:
+        hdr = ffmpeg("-i", sdr, graph, tags, "-c:v ffv1", tmp_path / "hdr.mkv")
+    except subprocess.CalledProcessError:
+        pytest.skip("this ffmpeg command has no zscale filter")
+    assert np.abs(picture(hdr, 0) - picture(sdr, 0)).mean() < 10

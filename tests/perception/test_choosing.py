@@ -47,6 +47,7 @@ def chosen(ffmpeg, silent, tmp_path):
         maps = [f"-map {n}" for n in range(1 + len(texts) + len(sounds))]
         video = ffmpeg(*inputs, *maps, "-c copy -c:a flac", *options, tmp_path / f"{name}.mkv")
         for file, text in dict(files).items():
+            (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / file).write_text(text)
 
         def recognize(media):
@@ -67,10 +68,28 @@ def chosen(ffmpeg, silent, tmp_path):
     [
         *("talk.srt", "TALK.SRT", "talk.mkv.srt", "talk.en-US.srt", "talk.eng.sdh.srt"),
         *("talk_en.srt", "talk - English.srt", "talk (English_auto-generated).srt", "talk.cc.srt"),
+        *("Subs/talk.srt", "subtitles/talk.en.vtt", "Subs/talk/2_English.srt"),
+        *("talk.transcript.vtt", "talk - Transcript.txt", "Transcripts/talk.txt"),
     ],
 )
 def test_these_files_belong_to_the_video(chosen, name):
     assert chosen({name: cues("file")}) == "file"
+
+
+@pytest.mark.parametrize("ending", ["", "_1280x720", "_gallery_1920x1080", " (720p)"])
+def test_each_rendition_of_a_recording_finds_the_transcript(chosen, ending):
+    stem = "GMT20260304-150000_Recording"
+    files = {f"{stem}.transcript.vtt": cues("file"), f"{stem}.m4a": ""}
+    assert chosen(files, name=stem + ending) == "file"
+
+
+def test_a_transcript_without_times_gives_way_to_speech(chosen):
+    assert chosen({"talk.transcript.txt": f"file {SPEECH} one {SPEECH} two {SPEECH}"}) == "sound0"
+
+
+def test_a_meetings_long_turn_covers_the_time_that_it_takes(chosen):
+    turn = " ".join(f"{number} {SPEECH}" for number in range(5))
+    assert chosen({"talk transcript.txt": f"Ana Lee   0:01\nfile {turn}"}) == "file"
 
 
 @pytest.mark.parametrize(
@@ -78,6 +97,7 @@ def test_these_files_belong_to_the_video(chosen, name):
     [
         *("talk.de.srt", "talk.hi.srt", "talk.part2.srt", "talk2.srt", "talk (1).srt"),
         *("talk.en.forced.srt", "talk English class.srt", "talk.mkv.transcript.srt"),
+        *("talk.txt", "Subs/other.srt", "Subs/talk/3_French.srt", "old/talk.srt"),
     ],
 )
 def test_these_do_not(chosen, name):

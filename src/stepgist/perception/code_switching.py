@@ -15,6 +15,8 @@ from stepgist.perception.whisper import Batches, Heard, Window, Word, wordless_s
 
 # Whisper's probability of English. An accent lowers it, but seldom this far.
 _SURELY_FOREIGN = 0.1
+# Less proof is needed for a stretch in which no English was heard.
+_LIKELY_FOREIGN = 0.3
 _SURELY_ENGLISH = 0.8
 # Below this, the window's halves may be in two languages.
 _DOUBTFUL = 0.5
@@ -81,7 +83,7 @@ class CodeSwitchingBatches(Batches):
         words = words_of(heard)
         # Told that it is English, Whisper may make up unsure words for other speech.
         gaps = wordless_spans(_sure(words) if main == "en" else words, window)
-        language = _other_language(guess, main)
+        language = _other_language(guess, main, _SURELY_FOREIGN)
         if language and gaps in ([], [(start, end)]):
             yield start, end, language
             return
@@ -93,7 +95,8 @@ class CodeSwitchingBatches(Batches):
             own = language
             if last - first >= _SHORTEST_SECONDS:
                 [guess] = self._guess(self.model.encode(_cut(features, window, first, last)))
-                own = _other_language(guess, main)
+                bar = _LIKELY_FOREIGN if (first, last) in gaps else _SURELY_FOREIGN
+                own = _other_language(guess, main, bar)
             if not own and main != "en" and words and (first, last) in gaps:
                 # Whisper followed the English beside it, whatever it was told.
                 own = main
@@ -105,11 +108,11 @@ class CodeSwitchingBatches(Batches):
         return [{token.strip("<|>"): share for token, share in row} for row in rows]
 
 
-def _other_language(guess: Guess, main: str) -> str | None:
+def _other_language(guess: Guess, main: str, most_english: float) -> str | None:
     if main != "en":
         return "en" if guess["en"] > _SURELY_ENGLISH else None
     likeliest = max(guess, key=guess.__getitem__)
-    is_sure = guess["en"] < _SURELY_FOREIGN and guess[likeliest] > _LEAST_PROBABILITY
+    is_sure = guess["en"] < most_english and guess[likeliest] > _LEAST_PROBABILITY
     return likeliest if is_sure else None
 
 

@@ -37,8 +37,8 @@ def language_warnings(transcript: Transcript) -> Iterator[Notice]:
     if left_out := [stretch for stretch in transcript.foreign if not stretch.translated]:
         yield Notice(
             code="untranslated",
-            message=f"Some speech ({_listed(left_out)}) was left out, as the speech model could not "
-            f"translate it. {REMEDY}",
+            message=f"Some speech ({_listed(left_out)}) was left out, as the speech model could "
+            f"not translate it. {REMEDY}",
         )
 
 

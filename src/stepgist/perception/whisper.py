@@ -15,6 +15,7 @@ from stepgist.graphs.running import Graph
 
 # A window holds only sound with a voice, so a longer stretch without words was skipped.
 _LONGEST_GAP_SECONDS = 4
+_LONGEST_WORD_SECONDS = 1
 _CAREFUL_BEAMS = 5
 # Whisper's own sign of a loop: text that gzip shrinks by this much.
 _LOOPING_RATIO = 2.4
@@ -104,10 +105,11 @@ def words_of(heard: Heard) -> list[Word]:
 
 def wordless_spans(words: list[Word], window: Window) -> list[tuple[float, float]]:
     """The start and the end of each long stretch of `window` in which none of `words` starts."""
-    starts = [word["start"] for word in words]
-    edges = [window["offset"], *starts, window["offset"] + window["duration"]]
+    first, last = window["offset"], window["offset"] + window["duration"]
+    edges = [{"start": first, "end": first}, *words, {"start": last}]
     return [
-        (earlier + _WORD_SECONDS * (number > 0), later)
-        for number, (earlier, later) in enumerate(pairwise(edges))
-        if later - earlier > _LONGEST_GAP_SECONDS
+        # Whisper may stretch a word over what it skipped.
+        (min(earlier["end"], earlier["start"] + _LONGEST_WORD_SECONDS), later["start"])
+        for earlier, later in pairwise(edges)
+        if later["start"] - earlier["start"] > _LONGEST_GAP_SECONDS
     ]
