@@ -1,6 +1,5 @@
 """The JSON that speech recognizers and caption downloaders write."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from pydantic import (
     FiniteFloat,
     ValidationError,
 )
+from pydantic_core import from_json
 
 from stepgist.errors import InputError
 from stepgist.transcripts.cues import Cue, cues_with_ends
@@ -71,8 +71,9 @@ class _Document(BaseModel):
 def read_json(text: str, path: Path) -> list[Cue] | str:
     """The cues, or the text of a file that has no times."""
     try:
-        value = json.loads(text)
-    except (ValueError, RecursionError) as error:
+        # Unlike json.loads, it refuses half a surrogate pair, which could never be saved.
+        value = from_json(text)
+    except ValueError as error:
         raise InputError(f"{path}: is not valid JSON ({error}). Export it again.") from None
     try:
         document = _Document.model_validate(

@@ -97,9 +97,7 @@ def _parsed(text: str, path: Path) -> list[Cue] | str:
     if suffix in (".xml", *suffixes.XML_SUFFIXES):
         return xml_cues(content, path)
     if suffix in (".csv", ".tsv"):
-        raise InputError(
-            f"{path}: is a table with no header. Name its columns start, end and text."
-        )
+        raise InputError(f"{path}: has no start and text columns. Name them in its header.")
     if suffix in (*suffixes.SUBRIP_SUFFIXES, *suffixes.ASS_SUFFIXES):
         return read_cues(text, path)
     return timed_cues(text.split("\n")) or text

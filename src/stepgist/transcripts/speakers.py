@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _ROLE = (
     r"(?i:(?:unknown )?speaker[ _]?\w{0,2}|announcer|audience|instructor|interviewer|lecturer"
-    r"|moderator|narrator|presenter|professor|student|teacher|voice-?over)"
+    r"|moderator|narr?|narrator|presenter|professor|student|teacher|voice-?over)"
 )
 # ">>" and a dash mark a change of speaker.
 _TURN = re.compile(

@@ -29,13 +29,15 @@ _SETTINGS = re.compile(
     r"(?:\s*(?:align|line|position|region|size|vertical|[XY][12]|[ADLST]):\S+(?!\S))*"
 )
 _NOT_A_CUE = re.compile(r"WEBVTT\b|NOTE(?:\s|$)|(?:STYLE|REGION)(?:\n|$)")
+_OPENING_CHARACTERS = 20_000
 _TEAMS_ID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\S*")
 
 
 def has_cues(text: str) -> bool:
     """Whether a text of any name is in one of these formats, and does not just mention times."""
-    lines = [line for line in map(str.strip, text[:5000].split("\n")) if line]
-    return text.startswith("WEBVTT") or any(map(_times, lines[:20]))
+    lines = filter(None, map(str.strip, text[:_OPENING_CHARACTERS].split("\n")))
+    timed = [number for number, line in enumerate(lines) if _times(line)]
+    return text.startswith("WEBVTT") or len(timed) > 1 or timed in ([0], [1])
 
 
 def read_cues(text: str, path: Path) -> list[Cue]:

@@ -76,9 +76,9 @@ def table_cues(text: str, header: Header, path: Path) -> list[Cue]:
 def _rows(text: str, header: Header, path: Path) -> Iterator[tuple[int, list[str]]]:
     lines = text.split("\n")[header.line :]
     if header.delimiter == "\t":
-        # Whisper quotes nothing, so a quotation may open in one row and close in another.
+        # A line at a time, as a quotation may open in one row and close in another.
         for number, line in enumerate(lines, header.line + 1):
-            yield number, [_unquoted(cell.strip()) for cell in line.split("\t")]
+            yield number, [cell.strip() for cell in _tab_cells(line)]
         return
     reader = csv.reader(
         (f"{line}\n" for line in lines),
@@ -97,10 +97,12 @@ def _rows(text: str, header: Header, path: Path) -> Iterator[tuple[int, list[str
         ) from None
 
 
-def _unquoted(cell: str) -> str:
-    inner = cell[1:-1]
-    is_quoted = cell == f'"{inner}"' and '"' not in inner.replace('""', "")
-    return inner.replace('""', '"') if is_quoted else cell
+def _tab_cells(line: str) -> list[str]:
+    """A spreadsheet quotes some cells. Whisper quotes none, so its quotation marks are text."""
+    try:
+        return next(csv.reader([line], delimiter="\t", skipinitialspace=True, strict=True), [])
+    except csv.Error:
+        return line.split("\t")
 
 
 def _time(cell: str, where: str) -> float:
