@@ -15,15 +15,16 @@ from stepgist.library.isolation import Isolated
 from stepgist.library.output_folder import OutputFolder
 from stepgist.library.result_cache import ResultCache
 from stepgist.library.worker import GroupJob, SummarizeJob, Task
-from stepgist.media.sidecars import SidecarFinder
+from stepgist.media.chapter_marks import info_json_path
 from stepgist.progress import time_left
 from stepgist.records import Summary
 from stepgist.storage import cache_folder, fingerprint, sweep
 from stepgist.summarizing.inputs import Input
+from stepgist.transcripts.sidecars import SidecarFinder
 
 _log = logging.getLogger("stepgist")
 # Raise this when the same input, model and settings would give another result.
-_VERSION = 3
+_VERSION = 4
 _SECONDS_BETWEEN_INDEXES = 60
 _VIDEOS_ON_A_GPU = 4
 
@@ -84,7 +85,7 @@ def _files_of(item: Input, finder: SidecarFinder) -> list[Path]:
     beside = [s.path for s in finder.beside(record.video)] if record.video and not has_words else []
     # It holds the author's chapter marks.
     with suppress(OSError, ValueError):
-        if record.video and (info := record.video.with_suffix(".info.json")).is_file():
+        if record.video and (info := info_json_path(record.video)).is_file():
             beside.append(info)
     named = (record.video, record.subtitles, record.features, *record.frames)
     return [file for file in (*named, *beside) if file]

@@ -19,7 +19,9 @@ _LINKING = frozenset(terms("why avoiding using making getting having"))
 _FRAMING = _LINKING | frozenset(terms("shows explains gives tips basics introduction overview"))
 # A topic may skip so many words of content between two that it keeps.
 _MOST_SKIPPED = 4
-_BROKEN_OFF = re.compile(r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$|[,.:(-]$")
+_BROKEN_OFF = re.compile(
+    r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$|[,.:(-]$"
+)
 _TOPIC_OPENER = re.compile(r"(?:not|how|why|what|when|\w+ing) ")
 _TOKEN = re.compile(r"\w+(?:['’]\w+)?|[.;!?]")
 # A negation reaches no further than these.

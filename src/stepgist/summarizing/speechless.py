@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from stepgist.notes.lesson import Notes
-from stepgist.perception.language import foreign_language
 from stepgist.perception.screen_text import TITLE_SIZE, Shown
 from stepgist.records import Step
+from stepgist.transcripts.language import foreign_language
 
 _OPENING_SECONDS = 15
 _MOST_TITLE_WORDS = 12
