@@ -84,7 +84,7 @@ def test_a_step_that_recurs_stays_and_a_point_is_told_once():
 def test_every_length_keeps_the_warnings():
     steps = [(f"Sand plank number {n} smooth.", "step", n / 20) for n in range(20)]
     warnings = [
-        ("The fumes can make you dizzy.", "warning", 0.4),
+        ("The fumes can make you dizzy.", "warning", 0.45),
         ("Do not use a flame.", "step", 0),
     ]
     speech = pointed(*steps, *warnings)

@@ -62,9 +62,11 @@ def test_a_point_never_becomes_an_instruction():
     )
 
 
-PHRASES = """so|and then|um,|you know,|I mean,|you want to|you don't want to|we're going to|if it is wet,
-|never|not|add|cut|fold|2 cups|two|for 10 minutes|until it is brown|the|it|kind of|go ahead and|okay?
-|what you want to do is|unless|without|just|actually|let's""".replace("\n", "").split("|")
+PHRASES = (
+    "so|and then|um,|you know,|I mean,|you want to|you don't want to|we're going to|if it is wet,"
+    "|never|not|add|cut|fold|2 cups|two|for 10 minutes|until it is brown|the|it|kind of|okay?"
+    "|go ahead and|what you want to do is|unless|without|just|actually|let's|like so"
+).split("|")
 
 
 @settings(max_examples=400)

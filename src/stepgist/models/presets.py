@@ -40,7 +40,7 @@ _READY = Recipe().with_changes(
         "data.swapped_frames": 0.1,
         "data.foreign_frames": 0.2,
         "data.imagined_cues": 0.25,
-        "train.epochs": 2,
+        "train.epochs": 1,
         "train.batch_size": 4,
         "train.accumulation": 1,
         "train.sort_by_length": True,

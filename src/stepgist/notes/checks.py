@@ -24,8 +24,11 @@ _BROKEN_OFF = re.compile(
 )
 _TOPIC_OPENER = re.compile(r"(?:not|how|why|what|when|\w+ing) ")
 _TOKEN = re.compile(r"\w+(?:['’]\w+)?|[.;!?]")
-# A negation reaches no further than these.
-_SCOPE_END = re.compile(r"[.;!?]|\b(?:but|because|so|just|then)\b", re.IGNORECASE)
+# A negation reaches no further than these. "Don't forget to stir" denies nothing.
+_SCOPE_END = re.compile(
+    r"[.;!?]|\b(?:but|because|so|just|then|forget|and (?:we|you|I)|if [^,]+, (?=you|use))\b",
+    re.IGNORECASE,
+)
 
 
 def topics_of(summary: str) -> tuple[list[str], list[str]]:

@@ -17,13 +17,45 @@ MISTAKE = re.compile(
     r"\b(?:mistakes?|wrong|incorrect\w*|bad (?:way|habit|example)|not to do|tend to|tempt\w+)\b",
     re.IGNORECASE,
 )
+# What a listener can be told to do. "You're going to see" and "I'll show" are no instructions.
+ACTIONS = frozenset(
+    """
+    add adjust align apply arrange attach bake beat begin bend blend boil breathe bring brush build
+    call change check choose chop clean clear click close coat combine connect continue cook copy
+    count cover create cross crush curl cut define delete deselect dice dip disable divide double
+    double-click drag drain draw drill drizzle dry dump enable enter exhale extend fill finish
+    flatten flip fold follow fry garnish glue go grab grate grind hang head heat highlight hit hold
+    hook import inhale insert install keep kick knead lay lean leave let lift line load lock log
+    loosen lower make mark mash massage measure melt mix move multiply name navigate open paint
+    pass paste pat peel pick pin pinch place plant play plug pop position pour practice preheat
+    press pull punch push put raise reach reduce relax release remove repeat replace rest return
+    right-click rinse roll rotate rub run sand saute save scoop scrape screw scroll scrub season
+    secure select separate serve set sew shake shift simmer sit slice slide smooth soak spin spray
+    spread sprinkle squeeze stand start step stick stir straighten strain stretch subtract swing
+    switch take tap tape test throw tie tighten toss trace transfer trim tuck turn twist type
+    uncheck unscrew use wait walk wash whisk wipe work wrap write zoom
+    """.split()
+)
+# Words that open a clause, that a clause cannot end in, and that it cannot start with.
+JOINTS = frozenset("and then so now but next".split())
+AWAITING = frozenset(
+    """a an the your my our their and or but if when unless because than to of with into not never
+    no avoid uncheck deselect disable enable select choose type press says called""".split()
+)
+CONTINUING = frozenset("of than which".split())
 _JOINTS = r"(?:(?:and|but|so|now|then|okay|well),? )*"
 _SUPPOSING = re.compile(
     rf"(?:^|(?<=, )){_JOINTS}(?:{CONDITION.pattern})|{_JOINTS}\b(?:if|unless)\b", re.IGNORECASE
 )
 _QUALIFIER = re.compile(
-    r"(?:but|or|otherwise|though|although|however|for|about|at|not|without)\b"
+    r"(?:but|or|otherwise|though|although|however|for|about|at|not|without|next to)\b"
     rf"|{CONDITION.pattern}",
+    re.IGNORECASE,
+)
+_SUBORDINATE = re.compile(r"(?:because|so that|next to|or|as|with|like)\b", re.IGNORECASE)
+_PRONOUN = re.compile(
+    rf"{_JOINTS}(?:they|(?:it|this|that|these|those)(?='| (?:is|are|will|can|has|have|\w+s)\b))\b"
+    r"(?!(?:'s| is) (?:\w+ )?(?:important|best|a good idea|time|easier|better))",
     re.IGNORECASE,
 )
 # It has a subject of its own, so an earlier "not" does not reach it.
@@ -33,7 +65,7 @@ _NEW_CLAUSE = re.compile(
 # These rule out no action: "don't forget to stir" says to stir.
 _IDIOM = (
     r"(?! (?:ever |really |even )?(?:forget|worry|hesitate|know|think|mind|care|like|need|have\b"
-    r"|get me|ask me|give up|see|seen|been|heard|feel|expect|you\b|want (?!to\b)"
+    r"|be surprised|get me|ask me|give up|see|seen|been|heard|feel|expect|you\b|want (?!to\b)"
     r"|\w+ (?:afraid|scared|shy|discouraged)))"
 )
 _PROHIBITION = re.compile(
@@ -52,12 +84,19 @@ def forbids(text: str) -> bool:
 
 def governs(clause: str, following: str) -> bool:
     """Whether `following`, in the same sentence, could mean something else without `clause`."""
-    if _SUPPOSING.search(clause) or MISTAKE.search(clause):
+    if _SUPPOSING.search(clause) or MISTAKE.search(clause) or _SUBORDINATE.match(following):
         return True
     return bool(NEGATION.search(clause)) and not _NEW_CLAUSE.match(following)
 
 
 def is_qualified(clause: str, following: str) -> bool:
     """Whether `clause` could mean something else without `following`, in the same sentence."""
-    awaits_main_clause = _SUPPOSING.match(clause) and "," not in clause.rstrip(",")
-    return bool(awaits_main_clause or _QUALIFIER.match(following))
+    # Its main clause may be still to come.
+    is_open = _SUPPOSING.match(clause) and not JOINTS.intersection(following.lower().split()[:1])
+    is_open = is_open or (_SUPPOSING.match(clause) and "," not in clause.rstrip(","))
+    return bool(is_open or _QUALIFIER.match(following))
+
+
+def refers_back(text: str) -> bool:
+    """Whether `text` opens with a pronoun for something that was named before it."""
+    return bool(_PRONOUN.match(text.replace("’", "'")))

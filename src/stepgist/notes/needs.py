@@ -7,7 +7,7 @@ from stepgist.notes.grammar import NEGATION
 from stepgist.notes.pointing import PointedSpeech
 from stepgist.words import terms
 
-_LEAST_PROBABILITY = 0.5
+_LEAST_PROBABILITY = 0.6
 _MOST_NEEDS = 20
 _MOST_WORDS = 8
 

@@ -11,7 +11,7 @@ from collections.abc import Set
 from stepgist.words import terms
 
 # For each e-fold of the distinct terms: a line with few seldom says anything whole.
-_CONTENT_WEIGHT = 0.8
+_CONTENT_WEIGHT = 1
 # A usual line has this many, and gains nothing.
 _USUAL_TERMS = 7
 # For a line whose terms have all been noted before.

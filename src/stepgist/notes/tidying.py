@@ -4,32 +4,16 @@ Filler goes, and "you want to cut it" becomes "cut it". No amount, condition or 
 """
 
 import re
-from functools import partial
 
-from stepgist.notes.grammar import CONDITION, MISTAKE
+from stepgist.notes.grammar import ACTIONS, CONDITION, MISTAKE, NEGATION
 from stepgist.records import Kind
 
-_pattern = partial(re.compile, flags=re.IGNORECASE)
 
-# What a listener can be told to do. "You're going to see" and "I'll show" are no instructions.
-_ACTIONS = "|".join(
-    """
-    add adjust align apply arrange attach bake beat begin bend blend boil breathe bring brush build
-    call change check choose chop clean clear click close coat combine connect continue cook copy
-    count cover create cross crush curl cut define delete dice dip divide double drag drain draw
-    drill drizzle dry dump enter exhale extend fill finish flatten flip fold follow fry garnish
-    glue go grab grate grind hang head heat highlight hit hold hook import inhale insert install
-    keep kick knead lay lean leave let lift line load lock log loosen lower make mark mash massage
-    measure melt mix move multiply name navigate open paint pass paste pat peel pick pin pinch
-    place plant play plug pop position pour practice preheat press pull punch push put raise reach
-    reduce relax release remove repeat replace rest return right-click rinse roll rotate rub run
-    sand saute save scoop scrape screw scroll scrub season secure select separate serve set sew
-    shake shift simmer sit slice slide smooth soak spin spray spread sprinkle squeeze stand start
-    step stick stir straighten strain stretch subtract swing switch take tap tape test throw tie
-    tighten toss trace transfer trim tuck turn twist type unscrew use wait walk wash whisk wipe
-    work wrap write zoom
-    """.split()
-)
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+_ACTIONS = "|".join([*sorted(ACTIONS), "do(?= (?:an?|another|the|some|two|three)\\b)"])
 _MANNER = r"(?:just|simply|gently|slowly|carefully|lightly|first|always|also|now|then|quickly)"
 _ACTION = (
     rf"(?=(?:{_MANNER} )*(?:{_ACTIONS})\b(?!')"
@@ -45,7 +29,7 @@ _FILLERS = [
     (_pattern(r"(?:, |^)(?:you know|I mean|like|you see|of course|as you can see),"), ""),
     (_pattern(r"(?:, |^| )(?:basically|actually|obviously|essentially)\b,?"), ""),
     (_pattern(r"\bgo ahead and "), ""),
-    (_pattern(r"\b(the|to|and|you|we|of|it's|that's|you're|we're|I'm),? \1\b(?!')"), r"\1"),
+    (_pattern(r"\b(the|to|and|we|of|it's|that's|you're|we're|I'm),? \1\b(?!')"), r"\1"),
     (_pattern(r"\b((?:you|we|I|it|this|that|the)(?:'\w+)?(?: \w+){1,3}),? \1\b(?!')"), r"\1"),
 ]
 _HEDGE = _pattern(
@@ -53,9 +37,11 @@ _HEDGE = _pattern(
 )
 _OPENER = _pattern(
     r"^(?:(?:and|but|then|so(?! (?:that|long|much|many|far)\b)|now(?! that)|okay|alright|all right"
-    r"|anyway|yeah|oh)[,.]? |(?:ok|well|right|again|once again|next|like I said),\s|, )+"
+    r"|anyway|yeah|oh)[,.]? |(?:ok|well|right|again|once again|next|like I said),\s|, "
+    r"|(?:as you can see|(?:also |please )?(?:notice|note|recall) that|you (?:can )?see that(?= (?:the|it|we|you)\b)),? )+"
 )
 _CLOSER = _pattern(r"(?:,? (?:okay|alright|all right)\?|, (?:okay|ok|right|alright|you know|so))$")
+_GESTURE = _pattern(r"(?:,? (?:just )?like so|(?:,|,? just) like (?:this|that))$")
 # "What you want to do is", "the next thing I'm going to do is"
 _PREAMBLE = _pattern(
     r"(?:what|all|the (?:next|first|last|second) thing(?: that)?) "
@@ -65,7 +51,8 @@ _PREAMBLE = _pattern(
 _CLAUSE = r"(?P<joint>^|[,;] |\b(?:and|then|so|now|first|next) )"
 _ADVICE = _pattern(
     rf"{_CLAUSE}you{_GOING}? {_SOFTLY}(?P<kept>always |also |never |don't |do not )?"
-    rf"{_SOFTLY}(?:want to|wanna) (?:just )?(?:{_ACTION}|(?=be (?:very )?(?:careful|sure)|try))"
+    rf"{_SOFTLY}(?:want to|wanna) (?:just )?"
+    rf"(?:{_ACTION}|(?=be (?:very )?(?:careful|sure)|(?:try|do|get|find|come|give|look|stay)\b))"
 )
 _INTENT = _pattern(
     rf"{_CLAUSE}(?:{_SUBJECT}{_GOING}(?: {_SOFTLY}{_WANT})?|{_SUBJECT} {_SOFTLY}{_WANT}|let's) "
@@ -95,7 +82,9 @@ def _without_filler(text: str) -> str:
     for filler, replacement in _FILLERS:
         text = filler.sub(replacement, text).strip()
     text = _OPENER.sub("", _HEDGE.sub(r"\1", text))
-    return _CLOSER.sub("", text.rstrip(" .,;:!")).rstrip(" ,")
+    text = _CLOSER.sub("", text.rstrip(" .,;:!")).rstrip(" ,")
+    # "Don't hold it like so" does not forbid holding it.
+    return text if NEGATION.search(text) or MISTAKE.search(text) else _GESTURE.sub("", text)
 
 
 def _as_instruction(text: str, kind: Kind) -> str:

@@ -1,0 +1,73 @@
+"""Cuts tagged speech into lines, and tells which of them belong together."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from stepgist.models.pointer.tagger import MARKS, UNKNOWN_MARK, Tags, bare, written_marks
+from stepgist.notes.grammar import ACTIONS, AWAITING, CONTINUING, JOINTS
+from stepgist.transcripts.lines import Cutting, Word, cut_lines, ends_sentence, pauses_after
+
+_CUTTING = Cutting(likely=0.5, long_words=30, most_words=48)
+# An end that is less likely than this may lie within a clause.
+_DOUBTFUL_END = 0.3
+# Raw captions have no full stops, so an end that is this likely counts as one.
+_SURE_END = 0.8
+_LIKELY_COMMA = 0.6
+# Before a word that opens a clause, a comma counts for this much of an end.
+_COMMA_WEIGHT = 0.45
+# Where a writer left no mark and no joint, an end counts for this much.
+_UNMARKED_WEIGHT = 0.4
+
+
+class Line(NamedTuple):
+    """`words` are its places in the transcript, and `text` has commas where captions had none."""
+
+    words: range
+    text: str
+    # Whether the next line belongs to the same sentence, and whether it may even to the clause.
+    runs_on: bool
+    is_broken: bool
+
+
+def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
+    texts = [word.text for word in words]
+    marks = written_marks(texts)
+    is_raw, stops = marks == UNKNOWN_MARK, _stops(words, marks, tags)
+    plain = [*map(bare, texts), ""]
+    has_comma = is_raw & (1 - tags.marks[:, MARKS.index("")] > _LIKELY_COMMA)
+    shown = [
+        f"{text}," if has_comma[n] and _may_end(*plain[n : n + 2]) else text
+        for n, text in enumerate(texts)
+    ]
+    lines = []
+    for own in cut_lines(texts, stops, _CUTTING):
+        last = own.stop - 1
+        has_ended = own.stop == len(texts) or ends_sentence(*texts[last : last + 2])
+        has_ended = has_ended or (is_raw[last] and stops[last] > _SURE_END)
+        is_broken = not has_ended and stops[last] < _DOUBTFUL_END
+        lines.append(Line(own, " ".join(shown[own.start : own.stop]), not has_ended, is_broken))
+    return lines
+
+
+def _stops(words: Sequence[Word], marks: np.ndarray, tags: Tags) -> np.ndarray:
+    """The probability that a clause that can stand alone ends after each word."""
+    stops = tags.marks[:, MARKS.index(".") :].sum(axis=1)
+    # A pause is one more sign of an end, and no proof: "do not ... use ice".
+    stops = np.where(pauses_after(words), np.sqrt(stops), stops)
+    commas = np.where(marks == MARKS.index(","), 1, tags.marks[:, MARKS.index(",")])
+    for place, (word, following) in enumerate(pairwise(bare(word.text) for word in words)):
+        is_raw = marks[place] == UNKNOWN_MARK
+        if not _may_end(word, following):
+            stops[place] = 0
+        elif following in JOINTS or (is_raw and following in ACTIONS):
+            stops[place] += _COMMA_WEIGHT * min(commas[place], 1 - stops[place])
+        elif marks[place] == MARKS.index(""):
+            stops[place] *= _UNMARKED_WEIGHT
+    return stops
+
+
+def _may_end(word: str, following: str) -> bool:
+    return not (word in AWAITING or word.endswith("n't") or following in CONTINUING)
