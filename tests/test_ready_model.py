@@ -55,20 +55,34 @@ def test_the_quick_engine_stays_close_to_float32():
     assert found < best + 0.1
 
 
-def test_pictures_of_something_else_stay_out_of_the_summary():
-    folder = open_folder("ready")
-    encoder = open_quick_encoder(folder.recipe.frames)
-    plant = encoder.encode(encoder.inputs(list(pictures_at(probe(EXAMPLE), [2, 12, 22]))))
-    [draft] = QuickModel(folder).write([Source(SPEECH, Frames(plant))], ["summary"])
-    assert "wood" in draft.summary
-    assert not re.search(r"pot|plant|water", draft.summary.lower())
+def test_pictures_of_something_else_stay_out_of_the_summary(summarizer, tmp_path):
+    (tmp_path / "fence.txt").write_text(SPEECH)
+    result = summarizer.summarize(EXAMPLE, transcript=tmp_path / "fence.txt")
+    assert "fence" in result.title
+    assert not re.search(r"pot|plant|water", f"{result.title} {result.summary}".lower())
+
+
+def test_short_lessons_keep_their_warnings_at_the_shortest_length(summarizer):
+    for result in summarizer.summarize_all(
+        [Path(__file__).with_name("warnings.jsonl")], length="short"
+    ):
+        warned = " ".join(step.evidence for step in result.steps if step.kind == "warning")
+        forbidden = re.findall(r"(?:Do not|Don't|Never|Avoid) [^.]+", result.transcript.text)
+        assert warned
+        assert all(sentence in warned for sentence in forbidden)
 
 
 def test_the_warnings_of_first_aid_are_kept(summarizer, data):
-    steps = [step.text for step in summarizer.summarize(data / "videos/firstaid_burns.mp4").steps]
-    risky = [step for step in steps if re.search(r"\bice\b|blister", step)]
-    assert len(risky) == 2
-    assert all(step.startswith("Do not") for step in risky)
+    steps = summarizer.summarize(data / "videos/firstaid_burns.mp4").steps
+    warned = " ".join(step.text for step in steps if step.kind == "warning")
+    assert re.search(r"(?i)do not [^.]*\bice\b", warned)
+    assert re.search(r"(?i)do not [^.]*blister", warned)
+
+
+def test_first_aid_names_its_subject_and_keeps_the_emergency_call(summarizer, data):
+    result = summarizer.summarize(data / "videos/firstaid_bleeding.mp4")
+    assert "bleeding" in result.title.lower()
+    assert any("emergency" in step.text for step in result.steps)
 
 
 @pytest.mark.parametrize(

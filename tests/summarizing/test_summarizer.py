@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from builders import COLOURS, SPEECH, lesson, srt, write_video
 
@@ -18,6 +20,15 @@ def test_a_video_is_read_and_seen(summarizer, tmp_path, colour):
     assert (result.id, result.transcript.origin, result.warnings) == ("talk.mp4", "sidecar", [])
     assert result.duration == pytest.approx(2, abs=0.11)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["talk.mp4", "talk.srt"]
+
+
+def test_an_authors_chapter_marks_are_kept(summarizer, tmp_path):
+    video = lesson(tmp_path, "red")
+    marks = [{"start_time": 0, "title": "Sanding"}, {"start_time": 1, "title": "Wiping"}]
+    video.with_suffix(".info.json").write_text(json.dumps({"chapters": marks}))
+    chapters = summarizer.summarize(video).chapters
+    assert [(c.start, c.title) for c in chapters] == [(0, "Sanding"), (1, "Wiping")]
+    assert all(chapter.summary for chapter in chapters)
 
 
 def test_a_named_transcript_wins(painter, tmp_path):

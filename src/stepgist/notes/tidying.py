@@ -38,7 +38,8 @@ _HEDGE = _pattern(
 _OPENER = _pattern(
     r"^(?:(?:and|but|then|so(?! (?:that|long|much|many|far)\b)|now(?! that)|okay|alright|all right"
     r"|anyway|yeah|oh)[,.]? |(?:ok|well|right|again|once again|next|like I said),\s|, "
-    r"|(?:as you can see|(?:also |please )?(?:notice|note|recall) that|you (?:can )?see that(?= (?:the|it|we|you)\b)),? )+"
+    r"|(?:as you can see|(?:also |please )?(?:notice|note|recall) that"
+    r"|you (?:can )?see that(?= (?:the|it|we|you)\b)),? )+"
 )
 _CLOSER = _pattern(r"(?:,? (?:okay|alright|all right)\?|, (?:okay|ok|right|alright|you know|so))$")
 _GESTURE = _pattern(r"(?:,? (?:just )?like so|(?:,|,? just) like (?:this|that))$")
