@@ -60,7 +60,8 @@ def judged(records, systems, folder, sheet):
         for row in rows_of(path):
             record = records[row["n"]]
             for letter, name in lettered(systems, row["n"], sheet).items():
-                yield row[letter], name, row, record, systems[name][record["id"]]
+                # The reader of JSON Lines gives keys in lower case.
+                yield row[letter.lower()], name, row, record, systems[name][record["id"]]
 
 
 def tally(records, systems, folder):

@@ -7,10 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from stepgist.models.pointer.tagger import MARKS, UNKNOWN_MARK, Tags, bare, written_marks
-from stepgist.notes.grammar import ACTIONS, AWAITING, CONTINUING, JOINTS
+from stepgist.notes.grammar import (
+    ACTIONS,
+    AWAITING,
+    CONTINUING,
+    JOINTS,
+    governs,
+    is_fragment,
+    is_qualified,
+    lacks_main_clause,
+)
 from stepgist.transcripts.lines import Cutting, Word, cut_lines, ends_sentence, pauses_after
 
-_CUTTING = Cutting(likely=0.5, long_words=30, most_words=48)
+_CUTTING = Cutting(likely=0.5, long_words=34, most_words=56)
 # An end that is less likely than this may lie within a clause.
 _DOUBTFUL_END = 0.3
 # Raw captions have no full stops, so an end that is this likely counts as one.
@@ -18,8 +27,11 @@ _SURE_END = 0.8
 _LIKELY_COMMA = 0.6
 # Before a word that opens a clause, a comma counts for this much of an end.
 _COMMA_WEIGHT = 0.45
-# Where a writer left no mark and no joint, an end counts for this much.
-_UNMARKED_WEIGHT = 0.4
+# Within a written sentence, an end without a joint such as "and" counts for this much.
+_JOINTLESS_WEIGHT = 0.3
+# A writer's full stop may be a slip if the model finds an end less likely than this.
+_FALSE_STOP = 0.15
+_TRAILING_OFF = ("...", "…", "--", "-")
 
 
 class Line(NamedTuple):
@@ -27,9 +39,11 @@ class Line(NamedTuple):
 
     words: range
     text: str
-    # Whether the next line belongs to the same sentence, and whether it may even to the clause.
+    # Whether its sentence goes on in the next line.
     runs_on: bool
-    is_broken: bool
+    # Whether the line before is needed to read it rightly, and whether the next one is.
+    needs_previous: bool = False
+    needs_next: bool = False
 
 
 def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
@@ -47,8 +61,29 @@ def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
         last = own.stop - 1
         has_ended = own.stop == len(texts) or ends_sentence(*texts[last : last + 2])
         has_ended = has_ended or (is_raw[last] and stops[last] > _SURE_END)
-        is_broken = not has_ended and stops[last] < _DOUBTFUL_END
-        lines.append(Line(own, " ".join(shown[own.start : own.stop]), not has_ended, is_broken))
+        lines.append(Line(own, " ".join(shown[own.start : own.stop]), not has_ended))
+    return _bound(lines, stops, is_raw)
+
+
+def _bound(lines: list[Line], stops: np.ndarray, is_raw: np.ndarray) -> list[Line]:
+    """The lines with what each needs of its neighbours."""
+    sentence = ""
+    for number, (line, following) in enumerate(pairwise(list(lines))):
+        last = line.words.stop - 1
+        # A written sentence is known whole, so a condition holds to its end.
+        sentence = line.text if is_raw[last] else f"{sentence} {line.text}".strip()
+        if line.runs_on:
+            is_broken = stops[last] < _DOUBTFUL_END
+            ahead = is_broken or is_qualified(line.text, following.text)
+            back = is_broken or governs(sentence, following.text)
+        else:
+            is_slip = stops[last] < _FALSE_STOP or line.text.endswith(_TRAILING_OFF)
+            ahead = lacks_main_clause(line.text) or (is_slip and is_fragment(following.text))
+            ahead = ahead or line.text.endswith(_TRAILING_OFF)
+            back = lacks_main_clause(line.text) or is_fragment(following.text)
+            sentence = ""
+        lines[number] = lines[number]._replace(needs_next=bool(ahead))
+        lines[number + 1] = following._replace(needs_previous=bool(back))
     return lines
 
 
@@ -64,10 +99,12 @@ def _stops(words: Sequence[Word], marks: np.ndarray, tags: Tags) -> np.ndarray:
             stops[place] = 0
         elif following in JOINTS or (is_raw and following in ACTIONS):
             stops[place] += _COMMA_WEIGHT * min(commas[place], 1 - stops[place])
-        elif marks[place] == MARKS.index(""):
-            stops[place] *= _UNMARKED_WEIGHT
+        elif marks[place] in (MARKS.index(""), MARKS.index(",")):
+            stops[place] *= _JOINTLESS_WEIGHT
     return stops
 
 
 def _may_end(word: str, following: str) -> bool:
+    if following == "click":
+        return word not in (*AWAITING, "right", "left", "double", "middle", "shift", "control")
     return not (word in AWAITING or word.endswith("n't") or following in CONTINUING)

@@ -40,9 +40,9 @@ ACTIONS = frozenset(
 JOINTS = frozenset("and then so now but next".split())
 AWAITING = frozenset(
     """a an the your my our their and or but if when unless because than to of with into not never
-    no avoid uncheck deselect disable enable select choose type press says called""".split()
+    no avoid uncheck deselect disable enable select choose type press says called point dot""".split()
 )
-CONTINUING = frozenset("of than which".split())
+CONTINUING = frozenset("of than which box".split())
 _JOINTS = r"(?:(?:and|but|so|now|then|okay|well),? )*"
 _SUPPOSING = re.compile(
     rf"(?:^|(?<=, )){_JOINTS}(?:{CONDITION.pattern})|{_JOINTS}\b(?:if|unless)\b", re.IGNORECASE
@@ -54,8 +54,18 @@ _QUALIFIER = re.compile(
 )
 _SUBORDINATE = re.compile(r"(?:because|so that|next to|or|as|with|like)\b", re.IGNORECASE)
 _PRONOUN = re.compile(
-    rf"{_JOINTS}(?:they|(?:it|this|that|these|those)(?='| (?:is|are|will|can|has|have|\w+s)\b))\b"
+    rf"{_JOINTS}(?:(?:when|if|as|once) you do (?:that|this)|they|(?:it|this|that|these|those)(?='| (?:is|are|will|can|has|have|\w+s)\b))\b"
     r"(?!(?:'s| is) (?:\w+ )?(?:important|best|a good idea|time|easier|better))",
+    re.IGNORECASE,
+)
+_SCENE = re.compile(rf"{_JOINTS}(?:if|when|unless|once|with|to) \S+ \S+", re.IGNORECASE)
+_MAIN_CLAUSE = re.compile(
+    r"(?<!\band)(?<!\bor)(?<!\bthat)(?<!\bif)(?<!\bwhen) (?:you|we|I|they|then|it'|it (?:is|will))"
+    rf"|, (?:just |simply )?(?:it|the|there|this|that's|your|do|don't|be|try|get|{'|'.join(sorted(ACTIONS))})\b",
+    re.IGNORECASE,
+)
+_FRAGMENT = re.compile(
+    r"(?:who|which|or|because|'cause|so that|instead[, -]+(?!of)|otherwise|but (?:only|not)|unless)\b",
     re.IGNORECASE,
 )
 # It has a subject of its own, so an earlier "not" does not reach it.
@@ -91,10 +101,19 @@ def governs(clause: str, following: str) -> bool:
 
 def is_qualified(clause: str, following: str) -> bool:
     """Whether `clause` could mean something else without `following`, in the same sentence."""
-    # Its main clause may be still to come.
-    is_open = _SUPPOSING.match(clause) and not JOINTS.intersection(following.lower().split()[:1])
-    is_open = is_open or (_SUPPOSING.match(clause) and "," not in clause.rstrip(","))
-    return bool(is_open or _QUALIFIER.match(following))
+    is_open = _SUPPOSING.match(clause) and following.lower().split()[0] not in ("so", "now")
+    return bool(is_open or lacks_main_clause(clause) or _QUALIFIER.match(following))
+
+
+def lacks_main_clause(text: str) -> bool:
+    """Whether `text` sets a scene, as "When it is dry" does, and says nothing of it."""
+    found = _SCENE.match(text.replace("’", "'"))
+    return bool(found) and not _MAIN_CLAUSE.search(text.replace("’", "'"), found.end())
+
+
+def is_fragment(text: str) -> bool:
+    """Whether `text` only adds to the sentence before it, though a full stop parts them."""
+    return bool(_FRAGMENT.match(text))
 
 
 def refers_back(text: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from stepgist.models.pointer.tagger import KINDS, Tags
 from stepgist.notes.clauses import lines_of
-from stepgist.notes.grammar import NEGATION, forbids, governs, is_qualified, refers_back
+from stepgist.notes.grammar import NEGATION, forbids, refers_back
 from stepgist.notes.salience import salience
 from stepgist.notes.tidying import tidy
 from stepgist.records import Kind
@@ -17,13 +17,16 @@ from stepgist.transcripts.lines import Word
 from stepgist.words import terms
 
 # All of these were chosen on validation records.
-_LEAST_SALIENCE = {"short": 0.7, "normal": -0.15, "long": -0.9}
+_LEAST_SALIENCE = {"short": 0.7, "normal": 0, "long": -0.9}
 # Where few lines pass, the best of the others are taken up to this share of the words.
 _LEAST_SHARE = {"short": 0.1, "normal": 0.3, "long": 0.45}
 _LEAST_FALLBACK_SALIENCE = -1.1
-# Beyond so many words a point must be more salient, by this much for each e-fold of the length.
-_LONG_LESSON_WORDS = 1000
-_LONG_LESSON_WEIGHT = 0.5
+# The line that a pronoun refers to comes with it, unless it is mere chat.
+_LEAST_NAMING_SALIENCE = -2
+# A line must be more salient in a longer lesson, by this much for each e-fold of its words.
+_USUAL_WORDS = 400
+_LENGTH_WEIGHT = 0.6
+_MOST_STEP_EXCESS = 1
 # A line is a warning from this probability on, however likely another kind is.
 _LEAST_WARNING = 0.4
 _MOST_JOINED_WORDS = 30
@@ -78,35 +81,30 @@ class PointedSpeech:
 
     def _chosen(self, length: Length) -> set[int]:
         chosen = set(self._warnings)
-        room = _LEAST_SHARE[length] * min(len(self.words), _LONG_LESSON_WORDS)
-        excess = math.log(max(len(self.words) / _LONG_LESSON_WORDS, 1))
+        room = _LEAST_SHARE[length] * min(len(self.words), _USUAL_WORDS)
+        excess = math.log(max(len(self.words), 1) / _USUAL_WORDS)
         for number in sorted(range(len(self.lines)), key=lambda n: -self._salience[n]):
-            least = _LEAST_SALIENCE[length]
-            if self._step_or_point(self.lines[number]) == "point":
-                least += _LONG_LESSON_WEIGHT * excess
-            if self._salience[number] >= (_LEAST_FALLBACK_SALIENCE if room > 0 else least):
+            # However long a tutorial is, its steps are still needed.
+            is_step = self._step_or_point(self.lines[number]) == "step"
+            harder = min(excess, _MOST_STEP_EXCESS) if is_step else excess
+            least = _LEAST_SALIENCE[length] + _LENGTH_WEIGHT * harder
+            if self._salience[number] >= (
+                min(_LEAST_FALLBACK_SALIENCE, least) if room > 0 else least
+            ):
                 chosen.add(number)
                 room -= len(self.lines[number])
         return chosen
-
-    def _bonds(self, number: int) -> tuple[bool, bool]:
-        """Whether the next line needs this one, and whether this one needs the next."""
-        line = self._lines[number]
-        if line.is_broken or not line.runs_on:
-            return line.is_broken, line.is_broken
-        following = self._lines[number + 1].text
-        return governs(line.text, following), is_qualified(line.text, following)
 
     def _with_context(self, chosen: set[int]) -> list[int]:
         """With the lines that a chosen one depends on."""
         for number in sorted(chosen):
             first = last = number
-            is_named_before = number and self._salience[number - 1] >= _LEAST_FALLBACK_SALIENCE
+            is_named_before = number and self._salience[number - 1] >= _LEAST_NAMING_SALIENCE
             if is_named_before and refers_back(self._lines[number].text):
                 first -= 1
-            while first and first - 1 not in chosen and self._bonds(first - 1)[0]:
+            while first and first - 1 not in chosen and self._lines[first].needs_previous:
                 first -= 1
-            while last + 1 not in chosen and self._bonds(last)[1]:
+            while last + 1 not in chosen and self._lines[last].needs_next:
                 last += 1
             chosen.update(range(first, last + 1))
         return sorted(chosen)
@@ -124,9 +122,9 @@ class PointedSpeech:
     def _continues(self, group: Sequence[int], number: int) -> bool:
         if group[-1] != number - 1:
             return False
-        if any(self._bonds(number - 1)):
-            return True
         line = self._lines[number]
+        if line.needs_previous or self._lines[number - 1].needs_next:
+            return True
         fits = line.words.stop - self.lines[group[0]].start <= _MOST_JOINED_WORDS
         is_alike = (number in self._warnings) == (number - 1 in self._warnings)
         is_new = self.tags.firsts[line.words.start, 1] > 0.5 and not refers_back(line.text)

@@ -29,7 +29,7 @@ _FILLERS = [
     (_pattern(r"(?:, |^)(?:you know|I mean|like|you see|of course|as you can see),"), ""),
     (_pattern(r"(?:, |^| )(?:basically|actually|obviously|essentially)\b,?"), ""),
     (_pattern(r"\bgo ahead and "), ""),
-    (_pattern(r"\b(the|to|and|we|of|it's|that's|you're|we're|I'm),? \1\b(?!')"), r"\1"),
+    (_pattern(r"\b(the|to|and|at|we|of|it's|that's|you're|we're|I'm),? \1\b(?!')"), r"\1"),
     (_pattern(r"\b((?:you|we|I|it|this|that|the)(?:'\w+)?(?: \w+){1,3}),? \1\b(?!')"), r"\1"),
 ]
 _HEDGE = _pattern(
