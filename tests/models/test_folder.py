@@ -59,8 +59,9 @@ def test_another_folder_is_refused(bart):
 def test_the_shipped_model_is_small_and_follows_its_preset():
     ready = open_folder("ready")
     recorded = ("backbone.revision", "pointer.revision", "frames.revision", "frames.width")
-    # A model with a pointer quotes its steps.
-    trained = preset("ready").with_changes({"text.targets": ["title", "summary"]})
+    # A model with a pointer quotes its steps. The recipe's last stage trains that pointer gently.
+    changes = {"text.targets": ["title", "summary"], "pointer.epochs": 1, "pointer.lr": 5e-4}
+    trained = preset("ready").with_changes(changes)
     assert ready.recipe.with_changes(dict.fromkeys(recorded)) == trained
     assert sum(file.stat().st_size for file in ready.path.glob("*.safetensors")) <= 40_000_000
     assert "CC BY-SA 4.0" in (ready.path / "README.md").read_text()

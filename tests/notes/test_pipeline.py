@@ -149,6 +149,18 @@ def test_a_house_style_changes_the_summary_and_keeps_the_notes(quoter, tmp_path,
     assert "will not be checked" in caplog.text
 
 
+def test_notes_without_summaries_train_the_pointer_alone(quoter, tmp_path):
+    rows = [record(number, "train") | {"overview": None} for number in range(20)]
+    for note in (note for row in rows for note in row["notes"]):
+        note["kind"] = "point"
+    notes = write_manifest(tmp_path / "a.jsonl", rows)
+    model = stepgist.train([notes], tmp_path / "model", start_from=quoter)
+    (tmp_path / "talk.txt").write_text(" ".join(LINES))
+    result = stepgist.summarize(tmp_path / "talk.txt", model=model)
+    assert {step.kind for step in result.steps} == {"point"}
+    torch.testing.assert_close(*(open_folder(own).read_weights() for own in (model, quoter)))
+
+
 def test_a_pointer_that_was_stopped_resumes_to_the_same_weights(quoter, manifest, recipe, tmp_path):
     settings = recipe | {"train.checkpoint_minutes": 0, "train.epochs": 1}
     loss, steps = pointer._loss, []

@@ -67,6 +67,21 @@ def test_a_condition_a_negation_or_an_amount_stays_with_what_it_governs(head, ta
     assert texts(speech) == [f"{head} {tail[:-1]}"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "chosen"),
+    [
+        ("Next we hide the selected bricks.", "To do this, hold Alt and click the mask.", 1),
+        ("Here are the two blend sliders.", "These hide the dark parts of a layer.", 1),
+        ("Many people make one mistake.", "Stretch away from the pain.", 1),
+        ("When the paint seems dry.", "Scrape the old coat off.", 0),
+    ],
+)
+def test_a_sentence_that_leans_on_its_neighbour_is_quoted_with_it(first, second, chosen):
+    lines = (first, "step", 0.9 * (chosen == 0)), (second, "step", 0.9 * chosen)
+    [note] = pointed(CHAT, *lines, CHAT).notes()
+    assert note.words == range(11, 11 + len(f"{first} {second}".split()))
+
+
 def test_raw_captions_get_sentences():
     chat = ("hello and welcome back to the channel " * 6, "point", 0)
     steps = ("sand the old wood first", "wipe off all the dust")

@@ -12,6 +12,7 @@ from stepgist.notes.grammar import (
     AWAITING,
     CONTINUING,
     JOINTS,
+    MISTAKE,
     governs,
     is_fragment,
     is_qualified,
@@ -81,6 +82,7 @@ def _bound(lines: list[Line], stops: np.ndarray, is_raw: np.ndarray) -> list[Lin
             ahead = lacks_main_clause(line.text) or (is_slip and is_fragment(following.text))
             ahead = ahead or line.text.endswith(_TRAILING_OFF)
             back = lacks_main_clause(line.text) or is_fragment(following.text)
+            back = back or bool(MISTAKE.search(line.text))
             sentence = ""
         lines[number] = lines[number]._replace(needs_next=bool(ahead))
         lines[number + 1] = following._replace(needs_previous=bool(back))

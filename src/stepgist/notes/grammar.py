@@ -40,7 +40,8 @@ ACTIONS = frozenset(
 JOINTS = frozenset("and then so now but next".split())
 AWAITING = frozenset(
     """a an the your my our their and or but if when unless because than to of with into not never
-    no avoid uncheck deselect disable enable select choose type press says called point dot""".split()
+    no avoid uncheck deselect disable enable select choose type press says called point
+    dot""".split()
 )
 CONTINUING = frozenset("of than which box".split())
 _JOINTS = r"(?:(?:and|but|so|now|then|okay|well),? )*"
@@ -54,18 +55,21 @@ _QUALIFIER = re.compile(
 )
 _SUBORDINATE = re.compile(r"(?:because|so that|next to|or|as|with|like)\b", re.IGNORECASE)
 _PRONOUN = re.compile(
-    rf"{_JOINTS}(?:(?:when|if|as|once) you do (?:that|this)|they|(?:it|this|that|these|those)(?='| (?:is|are|will|can|has|have|\w+s)\b))\b"
+    rf"{_JOINTS}(?:(?:(?:when|if|as|once) you|to) do (?:that|this|so)|for (?:that|this)(?=,)|they"
+    r"|(?:it|this|that|these|those)(?='| (?:is|are|will|can|has|have|\w+s)\b)|these|those)\b"
     r"(?!(?:'s| is) (?:\w+ )?(?:important|best|a good idea|time|easier|better))",
     re.IGNORECASE,
 )
 _SCENE = re.compile(rf"{_JOINTS}(?:if|when|unless|once|with|to) \S+ \S+", re.IGNORECASE)
 _MAIN_CLAUSE = re.compile(
     r"(?<!\band)(?<!\bor)(?<!\bthat)(?<!\bif)(?<!\bwhen) (?:you|we|I|they|then|it'|it (?:is|will))"
-    rf"|, (?:just |simply )?(?:it|the|there|this|that's|your|do|don't|be|try|get|{'|'.join(sorted(ACTIONS))})\b",
+    r"|, (?:just |simply )?(?:it|the|there|this|that's|your|do|don't|be|try|get"
+    rf"|{'|'.join(sorted(ACTIONS))})\b",
     re.IGNORECASE,
 )
 _FRAGMENT = re.compile(
-    r"(?:who|which|or|because|'cause|so that|instead[, -]+(?!of)|otherwise|but (?:only|not)|unless)\b",
+    r"(?:who|which|or|because|'cause|so that|instead[, -]+(?!of)|otherwise|unless"
+    r"|but (?:only|not))\b",
     re.IGNORECASE,
 )
 # It has a subject of its own, so an earlier "not" does not reach it.

@@ -17,15 +17,15 @@ from stepgist.transcripts.lines import Word
 from stepgist.words import terms
 
 # All of these were chosen on validation records.
-_LEAST_SALIENCE = {"short": 0.7, "normal": 0, "long": -0.9}
+_LEAST_SALIENCE = {"short": 0.7, "normal": -0.1, "long": -0.9}
 # Where few lines pass, the best of the others are taken up to this share of the words.
 _LEAST_SHARE = {"short": 0.1, "normal": 0.3, "long": 0.45}
 _LEAST_FALLBACK_SALIENCE = -1.1
-# The line that a pronoun refers to comes with it, unless it is mere chat.
-_LEAST_NAMING_SALIENCE = -2
+# A pronoun would seem to mean the note before, so the lines that it does refer to come with it.
+_MOST_LINES_BACK = 2
 # A line must be more salient in a longer lesson, by this much for each e-fold of its words.
 _USUAL_WORDS = 400
-_LENGTH_WEIGHT = 0.6
+_LENGTH_WEIGHT = 0.25
 _MOST_STEP_EXCESS = 1
 # A line is a warning from this probability on, however likely another kind is.
 _LEAST_WARNING = 0.4
@@ -99,8 +99,8 @@ class PointedSpeech:
         """With the lines that a chosen one depends on."""
         for number in sorted(chosen):
             first = last = number
-            is_named_before = number and self._salience[number - 1] >= _LEAST_NAMING_SALIENCE
-            if is_named_before and refers_back(self._lines[number].text):
+            earliest = max(number - _MOST_LINES_BACK, 0)
+            while first > earliest and refers_back(self._lines[first].text):
                 first -= 1
             while first and first - 1 not in chosen and self._lines[first].needs_previous:
                 first -= 1

@@ -23,9 +23,30 @@ def model_card(
         + " |"
         for check in checks
     )
-    # The folder's name tells data sets apart without giving away the rest of the path.
-    names = ", ".join(f"`{path.resolve().parent.name}/{path.name}`" for path in manifests)
     minutes = round(state.seconds / 60)
+    data = f"""\
+{sizes[0]:,} training and {sizes[1]:,} validation records from {_names(manifests)}.
+Training took {state.step:,} steps, {state.examples:,} examples and {minutes} minutes.
+
+## Validation scores
+
+| Epoch | Training loss | ROUGE-1 | ROUGE-2 | ROUGE-L |
+|---|---|---|---|---|
+{rows}"""
+    return _card(origin, data, recipe)
+
+
+def pointer_card(start: str, recipe: Recipe, manifests: Sequence[Path], size: int) -> str:
+    data = f"Only the pointer was trained, on {size:,} records from {_names(manifests)}."
+    return _card(f"the model `{start}`", data, recipe)
+
+
+def _names(manifests: Sequence[Path]) -> str:
+    # The folder's name tells data sets apart without giving away the rest of the path.
+    return ", ".join(f"`{path.resolve().parent.name}/{path.name}`" for path in manifests)
+
+
+def _card(origin: str, data: str, recipe: Recipe) -> str:
     return f"""\
 # A stepgist model
 
@@ -33,14 +54,7 @@ Trained from {origin}. Use it with `stepgist summarize VIDEO --model THIS_FOLDER
 
 ## Data
 
-{sizes[0]:,} training and {sizes[1]:,} validation records from {names}.
-Training took {state.step:,} steps, {state.examples:,} examples and {minutes} minutes.
-
-## Validation scores
-
-| Epoch | Training loss | ROUGE-1 | ROUGE-2 | ROUGE-L |
-|---|---|---|---|---|
-{rows}
+{data}
 
 ## Recipe
 

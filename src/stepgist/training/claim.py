@@ -47,5 +47,5 @@ def claimed(folder: Path, identity: str) -> Iterator[bool]:
 
 def mark_finished(folder: Path, identity: str) -> None:
     write_text(folder / _RUN, json.dumps({"identity": identity, "finished": True}))
-    (folder / CHECKPOINT).unlink()
-    (folder / POINTER_CHECKPOINT).unlink(missing_ok=True)
+    for name in (POINTER_CHECKPOINT, CHECKPOINT):
+        (folder / name).unlink(missing_ok=True)

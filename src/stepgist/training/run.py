@@ -26,7 +26,7 @@ from stepgist.models.scratch.words import learn_words
 from stepgist.perception.perceiver import Perceiver
 from stepgist.settings import DEFAULT_SPEECH_MODEL, Recipe
 from stepgist.storage import fingerprint
-from stepgist.training.card import model_card
+from stepgist.training.card import model_card, pointer_card
 from stepgist.training.claim import check_folder, claimed, mark_finished
 from stepgist.training.digests import digested, with_suitable_checks
 from stepgist.training.fitting import choose_recipe, fit_recipe
@@ -78,6 +78,9 @@ def run_job(job: Job, folder: Path, speech_model: str, device: str) -> None:
     team.leader_does(lambda: check_folder(folder))
     earlier = read_splits(start.path) if start else {}
     splits = make_splits(job.records, job.recipe.train.seed, earlier)
+    if start and start.recipe.has_pointer and _has_only_notes(job):
+        team.leader_does(lambda: _train_pointer_alone(job, start, splits, folder, team))
+        return
     model, training, validation = _prepare(job, splits, speech_model, team.device)
     identity = _identity(model.recipe, [*training, *validation], start)
 
@@ -112,6 +115,31 @@ def run_job(job: Job, folder: Path, speech_model: str, device: str) -> None:
             team.leader_does(lambda: mark_finished(folder, identity))
         else:
             _log.info("The time budget is spent. To go on, rerun with a higher train.minutes")
+
+
+def _has_only_notes(job: Job) -> bool:
+    has_summaries = any(reference_summary(record, job.recipe) for record in job.records)
+    return any(record.notes for record in job.records) and not has_summaries
+
+
+def _train_pointer_alone(
+    job: Job, start: ModelFolder, splits: Mapping[str, Split], folder: Path, team: Team
+) -> None:
+    """The rest of the model stays as `start` has it."""
+    records = _part(job, "train", splits)
+    recipe = fit_recipe(job.recipe, records, start)
+    examples = load_examples(records, recipe, Perceiver(recipe.frames), with_frames=False)
+    identity = _identity(recipe, examples, start)
+    with claimed(folder, identity) as is_finished:
+        if is_finished:
+            _log.info("%s: this run is already finished", folder)
+            return
+        save_splits(folder, splits)
+        pointer = _pointer(recipe, examples, start, folder, team)
+        card = pointer_card(Path(start.name).name, recipe, job.manifests, len(examples))
+        weights, words, sights = start.read_weights(), start.read_words(), start.read_sights()
+        save_folder(folder, job.preset, recipe, weights, words, card, sights, pointer)
+        mark_finished(folder, identity)
 
 
 def _prepare(
