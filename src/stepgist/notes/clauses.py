@@ -8,7 +8,6 @@ import numpy as np
 
 from stepgist.models.pointer.tagger import MARKS, UNKNOWN_MARK, Tags, bare, written_marks
 from stepgist.notes.grammar import (
-    ACTIONS,
     AWAITING,
     CONTINUING,
     JOINTS,
@@ -96,10 +95,9 @@ def _stops(words: Sequence[Word], marks: np.ndarray, tags: Tags) -> np.ndarray:
     stops = np.where(pauses_after(words), np.sqrt(stops), stops)
     commas = np.where(marks == MARKS.index(","), 1, tags.marks[:, MARKS.index(",")])
     for place, (word, following) in enumerate(pairwise(bare(word.text) for word in words)):
-        is_raw = marks[place] == UNKNOWN_MARK
         if not _may_end(word, following):
             stops[place] = 0
-        elif following in JOINTS or (is_raw and following in ACTIONS):
+        elif following in JOINTS:
             stops[place] += _COMMA_WEIGHT * min(commas[place], 1 - stops[place])
         elif marks[place] in (MARKS.index(""), MARKS.index(",")):
             stops[place] *= _JOINTLESS_WEIGHT

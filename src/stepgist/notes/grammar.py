@@ -57,10 +57,10 @@ _SUBORDINATE = re.compile(r"(?:because|so that|next to|or|as|with|like)\b", re.I
 _PRONOUN = re.compile(
     rf"{_JOINTS}(?:(?:(?:when|if|as|once) you|to) do (?:that|this|so)|for (?:that|this)(?=,)|they"
     r"|(?:it|this|that|these|those)(?='| (?:is|are|will|can|has|have|\w+s)\b)|these|those)\b"
-    r"(?!(?:'s| is) (?:\w+ )?(?:important|best|a good idea|time|easier|better))",
+    r"(?!(?:'s| is) (?:\w+ )?(?:\w+ (?:to|that)\b|a good idea))",
     re.IGNORECASE,
 )
-_SCENE = re.compile(rf"{_JOINTS}(?:if|when|unless|once|with|to) \S+ \S+", re.IGNORECASE)
+_SCENE = re.compile(rf"{_JOINTS}(?:if|when|unless|once|with|to) \S+ [^\s,]+", re.IGNORECASE)
 _MAIN_CLAUSE = re.compile(
     r"(?<!\band)(?<!\bor)(?<!\bthat)(?<!\bif)(?<!\bwhen) (?:you|we|I|they|then|it'|it (?:is|will))"
     r"|, (?:just |simply )?(?:it|the|there|this|that's|your|do|don't|be|try|get"
