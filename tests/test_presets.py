@@ -37,7 +37,8 @@ TEXTS = {"title": "Paint red", "summary": "Paint it red.", "steps": "Sand it; Wi
 
 
 def spoken(action):
-    return f"{action} it " * 10
+    # With six turns in a row, it would be read as a loop.
+    return "then ".join([f"{action} it " * 5] * 2)
 
 
 @pytest.fixture(scope="module")

@@ -94,7 +94,12 @@ def test_a_video_gets_quoted_notes_with_their_times_and_a_checked_summary(quoter
 
 
 def test_a_transcript_of_many_windows_is_read_to_its_end(quoter, tmp_path):
-    (tmp_path / "long.txt").write_text(" ".join(list(LINES) * 40))
+    # Each round differs, or it would be read as a loop.
+    chat, told = list(LINES)[:3], list(LINES)[3:]
+    rounds = (
+        line for n in range(40) for line in (*np.random.default_rng(n).permutation(chat), *told)
+    )
+    (tmp_path / "long.txt").write_text(" ".join(rounds))
     steps = stepgist.summarize(tmp_path / "long.txt", model=quoter).steps
     assert [step.text for step in steps if step.kind == "step"] == [t for _, t in NOTES[:2]] * 40
     assert {step.start for step in steps} == {None}

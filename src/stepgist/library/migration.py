@@ -34,7 +34,8 @@ _PAGE_DIGEST = "6715d12c3c5112d750b5706be08e393f"
 _COLUMNS = ("id", "title", "summary", "steps", "seconds", "warnings", "error", "source")
 _FIELDS: dict[str, Any] = {
     **dict.fromkeys(("format", "source", "id", "model", "error", "warnings", "duration"), True),
-    **dict.fromkeys(("title", "summary", "thumbnail", "chapters", "transcript"), True),
+    **dict.fromkeys(("title", "summary", "thumbnail", "chapters"), True),
+    "transcript": {"origin", "language", "text", "segments"},
     "steps": {"__all__": {"start", "end", "text", "evidence", "frame", "frame_time"}},
 }
 # A JPEG file's JFIF segment and quantization tables, which an image editor writes otherwise.

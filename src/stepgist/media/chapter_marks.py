@@ -1,6 +1,7 @@
 """The chapters that a video's author marked."""
 
 import logging
+import os
 import re
 from pathlib import Path
 
@@ -64,7 +65,8 @@ def _embedded(media: Media) -> list[_Chapter]:
 
 def _downloaded(media: Media) -> list[_Chapter]:
     path = info_json_path(media.path)
-    if not path.is_file():
+    # Unlike Path.is_file, this does not raise for a name that is too long to exist.
+    if not os.path.isfile(path):  # noqa: PTH113
         return []
     try:
         return _Info.model_validate_json(read_text(path)).chapters or []

@@ -19,7 +19,7 @@ from stepgist.notes.grammar import (
 )
 from stepgist.transcripts.lines import Cutting, Word, cut_lines, ends_sentence, pauses_after
 
-_CUTTING = Cutting(likely=0.5, long_words=34, most_words=56)
+_CUTTING = Cutting(likely=0.5, long_words=34, most_words=56, fewest_words=4)
 # An end that is less likely than this may lie within a clause.
 _DOUBTFUL_END = 0.3
 # Raw captions have no full stops, so an end that is this likely counts as one.

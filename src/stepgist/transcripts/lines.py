@@ -14,7 +14,6 @@ _SLOWEST_SECONDS_A_WORD = 0.8
 # Text without times gets those of steady speech, which only keep things in order.
 _STEADY_SECONDS_A_WORD = 0.4
 _PAUSE_SECONDS = 1.5
-_FEWEST_WORDS = 4
 _SENTENCE_END = re.compile(r"""[.!?]["')”’]*$""")
 _TITLE = re.compile(r"(?:Dr|Mr|Mrs|Ms|Prof|St|vs|e\.g|i\.e|approx|cf)\.", re.IGNORECASE)
 # These end a sentence only where a capital follows.
@@ -39,6 +38,7 @@ class Cutting(NamedTuple):
     likely: float
     long_words: int
     most_words: int
+    fewest_words: int = 1
 
 
 _PASSAGES = Cutting(likely=0.9, long_words=20, most_words=20)
@@ -87,7 +87,7 @@ def _pieces(sentence: range, stops: np.ndarray, cutting: Cutting) -> Iterator[ra
     waiting = [sentence]
     while waiting:
         line = waiting.pop()
-        cuts = np.arange(line.start + _FEWEST_WORDS, line.stop - _FEWEST_WORDS + 1)
+        cuts = np.arange(line.start + cutting.fewest_words, line.stop - cutting.fewest_words + 1)
         if not len(cuts):
             yield line
             continue
