@@ -36,6 +36,7 @@ def test_it_opens_whole_without_its_videos(run):
         old.items() <= new.items()
         for old, new in zip(before[1].pop("steps"), after["steps"], strict=True)
     )
+    assert after["transcript"].pop("foreign") == []
     assert before[1].items() <= after.items()
     assert Path("notes", after["thumbnail"]).exists()
 

@@ -56,7 +56,8 @@ _QUALIFIER = re.compile(
 _SUBORDINATE = re.compile(r"(?:because|so that|next to|or|as|with|like)\b", re.IGNORECASE)
 _PRONOUN = re.compile(
     rf"{_JOINTS}(?:(?:(?:when|if|as|once) you|to) do (?:that|this|so)|for (?:that|this)(?=,)|they"
-    r"|(?:it|this|that|these|those)(?='| (?:is|are|will|can|has|have|\w+s)\b)|these|those)\b"
+    r"|(?:it|this|that|these|those)(?='| (?:is|are|will|can|has|have|\w+s)\b)|these|those"
+    r"|\w+ (?:these|those|them)(?= (?:up|in|on|out|off|to|into|with|over)\b))\b"
     r"(?!(?:'s| is) (?:\w+ )?(?:\w+ (?:to|that)\b|a good idea))",
     re.IGNORECASE,
 )
@@ -79,7 +80,7 @@ _NEW_CLAUSE = re.compile(
 # These rule out no action: "don't forget to stir" says to stir.
 _IDIOM = (
     r"(?! (?:ever |really |even )?(?:forget|worry|hesitate|know|think|mind|care|like|need|have\b"
-    r"|be surprised|get me|ask me|give up|see|seen|been|heard|feel|expect|you\b|want (?!to\b)"
+    r"|be surprised|say I|get me|ask me|give up|see|seen|been|heard|feel|expect|you\b|want (?!to\b)"
     r"|\w+ (?:afraid|scared|shy|discouraged)))"
 )
 _PROHIBITION = re.compile(

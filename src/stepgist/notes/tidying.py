@@ -37,7 +37,7 @@ _HEDGE = _pattern(
 )
 _OPENER = _pattern(
     r"^(?:(?:and|but|then|so(?! (?:that|long|much|many|far)\b)|now(?! that)|okay|alright|all right"
-    r"|anyway|yeah|oh)[,.]? |(?:ok|well|right|again|once again|next|like I said),\s|, "
+    r"|again(?! and)|anyway|yeah|oh)[,.]? |(?:ok|well|right|again|once again|next|like I said),\s|[,-] "
     r"|(?:as you can see|(?:also |please )?(?:notice|note|recall) that"
     r"|you (?:can )?see that(?= (?:the|it|we|you)\b)),? )+"
 )
@@ -46,7 +46,7 @@ _GESTURE = _pattern(r"(?:,? (?:just )?like so|(?:,|,? just) like (?:this|that))$
 # "What you want to do is", "the next thing I'm going to do is"
 _PREAMBLE = _pattern(
     r"(?:what|all|the (?:next|first|last|second) thing(?: that)?) "
-    rf"{_SUBJECT}{_GOING}? {_SOFTLY}(?:{_WANT} )?do(?: (?:now|next|first|here|then))?,? is,? "
+    rf"{_SUBJECT}{_GOING}? {_SOFTLY}(?:{_WANT} )?do(?: (?:now|next|first|here|then|for this))?,? is,? "
     rf"(?:is,? )?(?:(?={_SUBJECT}\b)|(?:to )?{_ACTION})"
 )
 _CLAUSE = r"(?P<joint>^|[,;] |\b(?:and|then|so|now|first|next) )"
