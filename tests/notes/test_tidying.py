@@ -50,6 +50,8 @@ def test_filler_goes_and_an_intention_becomes_an_instruction(spoken, note):
         "Now that it is cool, slice it",
         "Well water needs a filter",
         "Use a 5 um filter",
+        "Do not just pull it like so",
+        "Add just enough water",
     ],
 )
 def test_what_an_edit_could_change_stays_as_it_was_said(spoken):

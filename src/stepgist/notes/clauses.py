@@ -90,7 +90,7 @@ def _bound(lines: list[Line], stops: np.ndarray, is_raw: np.ndarray) -> list[Lin
 
 def _stops(words: Sequence[Word], marks: np.ndarray, tags: Tags) -> np.ndarray:
     """The probability that a clause that can stand alone ends after each word."""
-    stops = tags.marks[:, MARKS.index(".") :].sum(axis=1)
+    stops: np.ndarray = tags.marks[:, MARKS.index(".") :].sum(axis=1)
     # A pause is one more sign of an end, and no proof: "do not ... use ice".
     stops = np.where(pauses_after(words), np.sqrt(stops), stops)
     commas = np.where(marks == MARKS.index(","), 1, tags.marks[:, MARKS.index(",")])

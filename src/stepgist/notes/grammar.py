@@ -112,8 +112,9 @@ def is_qualified(clause: str, following: str) -> bool:
 
 def lacks_main_clause(text: str) -> bool:
     """Whether `text` sets a scene, as "When it is dry" does, and says nothing of it."""
-    found = _SCENE.match(text.replace("’", "'"))
-    return bool(found) and not _MAIN_CLAUSE.search(text.replace("’", "'"), found.end())
+    text = text.replace("’", "'")
+    found = _SCENE.match(text)
+    return found is not None and not _MAIN_CLAUSE.search(text, found.end())
 
 
 def is_fragment(text: str) -> bool:

@@ -17,7 +17,7 @@ from stepgist.transcripts.lines import Word
 from stepgist.words import terms
 
 # All of these were chosen on validation records.
-_LEAST_SALIENCE = {"short": 0.7, "normal": -0.05, "long": -0.9}
+_LEAST_SALIENCE = {"short": 0.7, "normal": -0.2, "long": -0.9}
 # Where few lines pass, the best of the others are taken up to this share of the words.
 _LEAST_SHARE = {"short": 0.1, "normal": 0.3, "long": 0.45}
 _LEAST_FALLBACK_SALIENCE = -1.1

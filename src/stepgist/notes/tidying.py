@@ -36,17 +36,24 @@ _HEDGE = _pattern(
     rf"(^|\b(?:to|just|you|and|I|we|gonna|can|then) )(?:kind of|sort of|kinda|sorta) {_ACTION}"
 )
 _OPENER = _pattern(
-    r"^(?:(?:and|but|then|so(?! (?:that|long|much|many|far)\b)|now(?! that)|okay|alright|all right"
-    r"|again(?! and)|anyway|yeah|oh)[,.]? |(?:ok|well|right|again|once again|next|like I said),\s|[,-] "
+    r"^(?:(?:and|but|then|so(?! (?:that|long|much|many|far)\b)|now(?! that)|okay|alright"
+    r"|all right|again(?! and)|anyway|yeah|oh)[,.]? "
+    r"|(?:ok|well|right|again|once again|next|like I said),\s|[,-] "
     r"|(?:as you can see|(?:also |please )?(?:notice|note|recall) that"
     r"|you (?:can )?see that(?= (?:the|it|we|you)\b)),? )+"
 )
 _CLOSER = _pattern(r"(?:,? (?:okay|alright|all right)\?|, (?:okay|ok|right|alright|you know|so))$")
+_PADDING = _pattern(
+    rf"\bjust (?:{_ACTION}|(?=going to|gonna|want to|kind of))|\b(?:really|very),? (?=really|very)"
+    r"|(?<=[a-z] )(?:really|definitely) (?=want|need|going)"
+    r"|,? (?:and stuff like that|and stuff|or whatever)(?=,|$)"
+)
 _GESTURE = _pattern(r"(?:,? (?:just )?like so|(?:,|,? just) like (?:this|that))$")
 # "What you want to do is", "the next thing I'm going to do is"
 _PREAMBLE = _pattern(
     r"(?:what|all|the (?:next|first|last|second) thing(?: that)?) "
-    rf"{_SUBJECT}{_GOING}? {_SOFTLY}(?:{_WANT} )?do(?: (?:now|next|first|here|then|for this))?,? is,? "
+    rf"{_SUBJECT}{_GOING}? {_SOFTLY}(?:{_WANT} )?do"
+    r"(?: (?:now|next|first|here|then|for this))?,? is,? "
     rf"(?:is,? )?(?:(?={_SUBJECT}\b)|(?:to )?{_ACTION})"
 )
 _CLAUSE = r"(?P<joint>^|[,;] |\b(?:and|then|so|now|first|next) )"
@@ -84,8 +91,10 @@ def _without_filler(text: str) -> str:
         text = filler.sub(replacement, text).strip()
     text = _OPENER.sub("", _HEDGE.sub(r"\1", text))
     text = _CLOSER.sub("", text.rstrip(" .,;:!")).rstrip(" ,")
-    # "Don't hold it like so" does not forbid holding it.
-    return text if NEGATION.search(text) or MISTAKE.search(text) else _GESTURE.sub("", text)
+    # "Don't just pull" and "don't hold it like so" forbid neither pulling nor holding.
+    if NEGATION.search(text) or MISTAKE.search(text):
+        return text
+    return _GESTURE.sub("", _PADDING.sub("", text))
 
 
 def _as_instruction(text: str, kind: Kind) -> str:

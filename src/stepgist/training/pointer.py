@@ -121,7 +121,7 @@ def _loss(network: PointerNetwork, batch: Sequence[Row], device: str) -> Tensor:
     token_mask = padded([[1] * len(row["tokens"]) for row in batch], 0)
     logits = network(**inputs, token_mask=torch.from_numpy(token_mask).to(device))
     kind_weights = logits.new_tensor([_WARNING_WEIGHT if k == "warning" else 1 for k in KINDS])
-    total = logits.new_zeros(())
+    total: Tensor = logits.new_zeros(())
     for name, own, weight in zip(_LABELS, logits.split(TAG_SIZES, 2), _LOSS_WEIGHTS, strict=True):
         labels = stacked(name)
         classes = kind_weights if name == "kinds_labels" else None
