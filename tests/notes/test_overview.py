@@ -12,7 +12,10 @@ SAID = [
     "If you rub the wound, it gets infected",
     "Call a doctor",
 ]
-NOTES = [Note("step", text, range(n, n + 1), 1) for n, text in enumerate(SAID)]
+NOTES = [
+    Note("warning" if "not" in text else "step", text, range(n, n + 1), 1)
+    for n, text in enumerate(SAID)
+]
 EVIDENCE = Evidence(f"Here is how to treat a burn. {'. '.join(SAID)}.", NOTES, ["first aid"])
 
 
@@ -53,7 +56,7 @@ def test_what_fails_gives_way_to_the_next_candidate():
         "Shows how to treat a burn. Covers cooling the burn and not using ice.",
     ]
     found = checked_overview(
-        Draft(["Treat a cut", "First aid for a burn"], summaries, []), EVIDENCE
+        [Draft(["Treat a cut", "Use ice", "First aid for a burn"], summaries, [])], EVIDENCE
     )
     assert found.title == "First aid for a burn"
     assert found.summary(60) == (
@@ -61,12 +64,22 @@ def test_what_fails_gives_way_to_the_next_candidate():
     )
 
 
+def test_a_second_draft_adds_topics_and_a_lead_stands_in_for_a_title():
+    first = Draft(["Treat a cut"], ["Shows how to treat a burn. Covers covering the skin."], [])
+    second = Draft([""], ["Shows how to call a doctor. Covers not using ice."], [])
+    found = checked_overview([first, second], EVIDENCE)
+    assert (found.title, found.lead) == ("Treat a burn", "Shows how to treat a burn.")
+    assert list(found.topics) == ["not using ice", "covering the skin"]
+
+
 def test_nothing_is_told_where_no_candidate_holds():
     draft = Draft(["Make pizza"], ["Shows how to make pizza. Covers kneading dough."], [])
-    found = checked_overview(draft, EVIDENCE)
+    found = checked_overview([draft], EVIDENCE)
     assert (found.title, found.summary(60)) == ("", "")
 
 
 def test_a_summary_keeps_to_its_length_by_whole_topics():
-    overview = Overview("", "Explains burns.", ["cooling the burn under running water", "ice"])
+    overview = Overview(
+        "", "Explains burns.", {"cooling the burn under running water": NOTES[0], "ice": NOTES[1]}
+    )
     assert overview.summary(8) == "Explains burns. Covers ice."

@@ -22,6 +22,7 @@ _MOST_SKIPPED = 4
 _BROKEN_OFF = re.compile(
     r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$|[,.:(-]$"
 )
+_STUTTER = re.compile(r"\b(\w{3,}) (?:(?:and|with|or) )?\1\b", re.IGNORECASE)
 _TOPIC_OPENER = re.compile(r"(?:not|how|why|what|when|\w+ing) ")
 _TOKEN = re.compile(r"\w+(?:['’]\w+)?|[.;!?]")
 # A negation reaches no further than these. "Don't forget to stir" denies nothing.
@@ -54,8 +55,9 @@ class Evidence:
     """What a lesson supports. `shown` are words from its pictures that fit its speech."""
 
     def __init__(self, speech: str, notes: Sequence[Note], shown: Iterable[str] = ()) -> None:
-        self._notes = notes
-        self._terms = frozenset(terms(" ".join([speech, *shown]))) | _FRAMING
+        self._speech, self._notes = speech, notes
+        given = terms(" ".join([speech, *shown]))
+        self._terms, self._pairs = frozenset(given) | _FRAMING, frozenset(pairwise(given))
         self._letters = re.sub(r"\W", "", speech.lower())
 
     def supports(self, text: str) -> bool:
@@ -63,9 +65,28 @@ class Evidence:
         own = terms(text)
         # Captions split and join compounds freely: "turn table", "turntable".
         unheard = [t for t in own if t not in self._terms and not (t[4:] and t in self._letters)]
-        stutters = any(a == b for a, b in pairwise(own))
-        is_whole = not _BROKEN_OFF.search(text.removesuffix("."))
-        return bool(set(own) - _FRAMING) and is_whole and not (unheard or stutters)
+        is_garbled = _BROKEN_OFF.search(text.removesuffix(".")) or _STUTTER.search(text)
+        subject = [term for term in own if term not in _FRAMING]
+        return bool(subject) and not (unheard or is_garbled or self._is_reversed(text, subject))
+
+    def misjoins(self, text: str) -> int:
+        """How many pairs of words, after the first, stand together here and not in the speech."""
+        words = [terms(word) for word in text.split()[1:]]
+        pairs = [(a[-1], b[0]) for a, b in pairwise(words) if a and b]
+        return sum(pair not in self._pairs for pair in pairs)
+
+    def _is_reversed(self, text: str, subject: Sequence[str]) -> bool:
+        """Whether its verb and object come together in the notes only to be denied."""
+        if len(wanted := subject[:2]) < 2:
+            return False
+        denials = sum(
+            _is_denied(sentence, *span) != _is_denied(text, 0, len(text))
+            for note in self._notes
+            if note.kind == "warning"
+            for sentence in sentences(note.text)
+            for span in _spans(wanted, sentence)
+        )
+        return denials > 0 and denials >= len(list(_spans(wanted, self._speech)))
 
     def cited(self, topic: str) -> list[tuple[str, Note]]:
         """The topic with the note that holds it, or two topics that "and" joins with theirs."""
@@ -103,13 +124,16 @@ def _spans(wanted: Sequence[str], sentence: str) -> Iterable[tuple[int, int]]:
             yield said[first][1].start(), said[last][1].end()
 
 
+def _is_denied(sentence: str, start: int, end: int) -> bool:
+    scope = _SCOPE_END.split(sentence[:start])[-1] + sentence[start:end]
+    return bool(NEGATION.search(scope) or MISTAKE.search(scope))
+
+
 def _agrees(topic: str, sentence: str, start: int, end: int) -> bool:
     """Whether the topic is denied, or advised against, just where the speaker's words are."""
-    scope = _SCOPE_END.split(sentence[:start])[-1] + sentence[start:end]
-    is_denied = bool(NEGATION.search(scope) or MISTAKE.search(scope))
-    if is_denied != bool(NEGATION.search(topic) or MISTAKE.search(topic)):
+    if _is_denied(sentence, start, end) != _is_denied(topic, 0, len(topic)):
         return False
     # "If you pull the cord, it tears" does not say to pull it.
-    clause = re.split(r",", sentence[:start])[-1]
+    clause = sentence[:start].rpartition(",")[2]
     is_supposed = re.search(r"\b(?:if|unless)\b", clause, re.IGNORECASE)
     return not is_supposed or bool(CONDITION.search(topic))

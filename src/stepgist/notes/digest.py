@@ -1,8 +1,8 @@
 """What ClipSum reads of a lesson or a chapter: its opening, its keywords and its surest notes."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from stepgist.models.codec import Codec, Source
 from stepgist.models.pointer.tagger import bare
@@ -29,6 +29,11 @@ class Digest:
     source: Source
     notes: Sequence[Note]
 
+    def without(self, notes: Collection[Note]) -> "Digest":
+        rest = [note for note in self.notes if note not in notes]
+        head = self.source.text.removesuffix(_listed(self.notes))
+        return Digest(replace(self.source, text=head + _listed(rest)), rest)
+
 
 def digest_of(
     words: Sequence[str], notes: Sequence[Note], frames: Frames | None, codec: Codec
@@ -37,12 +42,15 @@ def digest_of(
     head = f"{opening}\nKeywords: {', '.join(_keywords(words))}.\nNotes:"
     room, fitting = codec.window - codec.count(head), []
     for note in sorted(notes, key=lambda note: -note.score):
-        if (size := codec.count(f" {note.text}.")) <= room:
+        if (size := codec.count(_listed([note]))) <= room:
             fitting.append(note)
             room -= size
     fitting.sort(key=lambda note: note.words.start)
-    text = head + "".join(f" {note.text}." for note in fitting)
-    return Digest(Source(text, frames, speech=" ".join(words)), fitting)
+    return Digest(Source(head + _listed(fitting), frames, speech=" ".join(words)), fitting)
+
+
+def _listed(notes: Sequence[Note]) -> str:
+    return "".join(f" {note.text}." for note in notes)
 
 
 def _keywords(words: Sequence[str]) -> list[str]:

@@ -1,24 +1,32 @@
 """Makes a title and a summary of what passes the checks, from a search's candidates."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, zip_longest
+from statistics import fmean
 from typing import NamedTuple
 
 from stepgist.models.codec import Codec
 from stepgist.models.writer import Draft
 from stepgist.notes.checks import Evidence, listing, topics_of
 from stepgist.notes.digest import Digest
+from stepgist.notes.pointing import Note
+from stepgist.notes.tidying import sentence_case
 from stepgist.words import terms
 
-_ENOUGH_TOPICS = 4
+ENOUGH_TOPICS = 4
+# Both are set against a candidate's agreement with the others, which is 0 to 1.
+_COST_A_RANK = 0.03
+_COST_A_MISJOIN = 0.15
+_LEAD_START = re.compile(r"^(?:(?:Shows|Explains) how to|Explains|Gives tips for) ")
 
 
 class Overview(NamedTuple):
-    """`lead` says what is taught, and `topics` are in the order spoken."""
+    """`lead` says what is taught, and `topics` are in the order spoken, with their notes."""
 
     title: str = ""
     lead: str = ""
-    topics: Sequence[str] = ()
+    topics: Mapping[str, Note] = {}
 
     def summary(self, most_words: int) -> str:
         topics = list(self.topics)
@@ -32,26 +40,46 @@ def evidence_of(digest: Digest, codec: Codec) -> Evidence:
     return Evidence(digest.source.speech or "", digest.notes, cues.seen + cues.read)
 
 
-def checked_overview(draft: Draft, evidence: Evidence) -> Overview:
-    title = next(filter(evidence.supports, draft.titles), "")
-    candidates = [topics_of(summary) for summary in draft.summaries]
-    leads = (others for others, _ in candidates if others and evidence.supports(others[0]))
-    lead = " ".join(filter(evidence.supports, next(leads, [])))
-    if title and not lead:
-        lead = f"{title.rstrip('.')}."
-    return Overview(title, lead, _cited_topics((t for _, t in candidates), lead, evidence))
+def checked_overview(drafts: Sequence[Draft], evidence: Evidence) -> Overview:
+    """The title and the lead come from the first draft. Any others only add topics."""
+    candidates = [[topics_of(summary) for summary in draft.summaries] for draft in drafts]
+    openings = [others for others, _ in candidates[0] if others]
+    subjects = [*drafts[0].titles, *(others[0] for others in openings)]
+    title = _most_central(drafts[0].titles, subjects, evidence)
+    first = _most_central([others[0] for others in openings], subjects, evidence)
+    further = next((others[1:] for others in openings if others[0] == first), [])
+    lead = " ".join([first, *filter(evidence.supports, further)]) or (title and f"{title}.")
+    title = title or sentence_case(_LEAD_START.sub("", first).rstrip("."))
+    ranked = chain.from_iterable(zip_longest(*candidates, fillvalue=([], [])))
+    return Overview(title, lead, _cited_topics((topics for _, topics in ranked), lead, evidence))
 
 
-def _cited_topics(lists: Iterable[Sequence[str]], lead: str, evidence: Evidence) -> list[str]:
+def _most_central(candidates: Sequence[str], subjects: Sequence[str], evidence: Evidence) -> str:
+    """The supported candidate that agrees most with all `subjects` (minimum Bayes risk)."""
+    others = [set(terms(_LEAD_START.sub("", subject))) for subject in subjects]
+    scores: dict[str, float] = {}
+    for rank, text in enumerate(candidates):
+        if evidence.supports(text):
+            subject = _LEAD_START.sub("", text)
+            own = set(terms(subject))
+            agreement = fmean(
+                2 * len(own & other) / (len(own) + len(other) or 1) for other in others
+            )
+            cost = _COST_A_RANK * rank + _COST_A_MISJOIN * evidence.misjoins(subject)
+            scores.setdefault(text, agreement - cost)
+    return max(scores, key=scores.__getitem__, default="")
+
+
+def _cited_topics(lists: Iterable[Sequence[str]], lead: str, evidence: Evidence) -> dict[str, Note]:
     """The best candidate's topics that hold, made up from the others' if they are few."""
-    places: dict[str, int] = {}
+    cited: dict[str, Note] = {}
     told = [set(terms(lead))]
     for rank, topics in enumerate(lists):
         for topic, note in chain.from_iterable(map(evidence.cited, topics)):
-            if rank and (len(places) >= _ENOUGH_TOPICS or note.words.start in places.values()):
+            if rank and (len(cited) >= ENOUGH_TOPICS or note in cited.values()):
                 continue
             own = set(terms(topic))
             if all(len(own - other) > len(own) / 3 for other in told):
-                places[topic] = note.words.start
+                cited[topic] = note
                 told.append(own)
-    return sorted(places, key=places.__getitem__)
+    return dict(sorted(cited.items(), key=lambda pair: pair[1].words.start))

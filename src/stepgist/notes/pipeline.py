@@ -1,8 +1,8 @@
 """From speech and frames to notes, needs, chapters, a title and a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from stepgist.notes.digest import Digest, digest_of
 from stepgist.notes.key_frames import TextEncoder, with_key_frames
 from stepgist.notes.lesson import Lesson, Notes, described, even_frames, plan_chapters
 from stepgist.notes.needs import needs_of
-from stepgist.notes.overview import Overview, checked_overview, evidence_of
+from stepgist.notes.overview import ENOUGH_TOPICS, Overview, checked_overview, evidence_of
 from stepgist.notes.pointing import Note, PointedSpeech
 from stepgist.records import Chapter, Frames, Step
 from stepgist.settings import Length
@@ -44,7 +44,10 @@ class NoteTaker:
     def summarize_batch(self, lessons: Sequence[Lesson]) -> list[Notes]:
         plans = [self._plan(lesson) for lesson in lessons]
         # All chapters of all lessons are written together, as batches are faster.
-        written = iter(self._overviews([digest for plan in plans for digest in plan.digests]))
+        digests = [digest for plan in plans for digest in plan.digests]
+        places = accumulate((len(plan.digests) for plan in plans), initial=0)
+        wholes = {place for place, plan in zip(places, plans, strict=False) if not plan.chapters}
+        written = iter(self._overviews(digests, wholes))
         return [
             self._notes(lesson, plan, list(islice(written, len(plan.digests))))
             for lesson, plan in zip(lessons, plans, strict=True)
@@ -71,25 +74,35 @@ class NoteTaker:
             digests.append(digest(range(starts[first], starts[end]), frames))
         return _Plan(speech, chapters, digests)
 
-    def _overviews(self, digests: Sequence[Digest]) -> list[Overview]:
-        """Empty where nothing is said."""
-        recipe, codec = self._writer.recipe, self._writer.codec
-        told = [digest for digest in digests if digest.source.speech]
-        drafts = self._writer.write([digest.source for digest in told])
-        overviews = {
-            id(digest): checked_overview(draft, evidence_of(digest, codec))
-            if recipe.decoding.faithful
-            else Overview(draft.title, draft.summary)
-            for digest, draft in zip(told, drafts, strict=True)
+    def _overviews(self, digests: Sequence[Digest], wholes: Set[int]) -> list[Overview]:
+        """Empty where nothing is said. `wholes` are the places of lessons without chapters."""
+        codec = self._writer.codec
+        told = [place for place, digest in enumerate(digests) if digest.source.speech]
+        drafts = dict(zip(told, self._writer.write([digests[n].source for n in told]), strict=True))
+        if not self._writer.recipe.decoding.faithful:
+            plain = {place: Overview(own.title, own.summary) for place, own in drafts.items()}
+            return [plain.get(place, Overview()) for place in range(len(digests))]
+        evidence = {place: evidence_of(digests[place], codec) for place in told}
+        overviews = {n: checked_overview([drafts[n]], evidence[n]) for n in told}
+        # A search's candidates share most topics. More come from the notes that none of them cite.
+        rests = {
+            place: rest
+            for place, own in overviews.items()
+            if place in wholes
+            and 0 < len(own.topics) < ENOUGH_TOPICS
+            and (rest := digests[place].without(own.topics.values())).notes
         }
-        return [overviews.get(id(digest), Overview()) for digest in digests]
+        further = self._writer.write([rest.source for rest in rests.values()], ["summary"])
+        for place, draft in zip(rests, further, strict=True):
+            overviews[place] = checked_overview([drafts[place], draft], evidence[place])
+        return [overviews.get(place, Overview()) for place in range(len(digests))]
 
     def _notes(self, lesson: Lesson, plan: _Plan, overviews: Sequence[Overview]) -> Notes:
         whole, *parts = overviews
-        if topics := [part.topics[0] for part in parts if part.topics]:
-            whole = whole._replace(topics=_spread([*dict.fromkeys(topics)], whole.topics))
+        if topics := dict(next(iter(part.topics.items())) for part in parts if part.topics):
+            whole = whole._replace(topics=_spread(topics, whole.topics))
         if self._length == "short" and whole.lead:
-            whole = whole._replace(topics=())
+            whole = whole._replace(topics={})
         chapters = [
             described(chapter, part.title, part.summary(_MOST_SUMMARY_WORDS))
             for chapter, part in zip(plan.chapters, parts, strict=True)
@@ -112,9 +125,9 @@ class NoteTaker:
         return with_key_frames(steps, lesson.frames, self._encode_texts)
 
 
-def _spread(topics: Sequence[str], others: Sequence[str]) -> Sequence[str]:
+def _spread(topics: Mapping[str, Note], others: Mapping[str, Note]) -> Mapping[str, Note]:
     """A topic from each chapter, or from some of many, unless the whole lesson gave more."""
     if len(topics) < len(others):
         return others
     rows = np.linspace(0, len(topics) - 1, min(len(topics), _MOST_CHAPTER_TOPICS))
-    return [topics[row] for row in rows.round().astype(int)]
+    return dict(list(topics.items())[row] for row in rows.round().astype(int))
