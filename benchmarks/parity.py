@@ -45,7 +45,7 @@ def summaries(options):
 def features(options):
     settings = open_folder("ready").recipe.frames
     encoders, cosines = (open_encoder(settings), open_quick_encoder(settings)), []
-    for media in map(probe, media_files(options.data / "videos", print)):
+    for media in map(probe, media_files(options.data / "videos")):
         pictures = list(pictures_at(media, sample_times(media, 4)))
         exact, quick = (encoder.encode(encoder.inputs(pictures)) for encoder in encoders)
         cosines += (exact * quick).sum(axis=1).tolist()

@@ -62,7 +62,7 @@ def commands_for(case, videos, speech_model):
         return {"help": [*STEPGIST, "--help"], "cached": [*summarize, video]}
     if case == "subtitles":
         video = with_subtitles(video, speech_model)
-    files = list(media_files(videos, print)) if case == "folder" else [video]
+    files = media_files(videos) if case == "folder" else [video]
     others = ["plain"] if case == "subtitles" else ["plain", "peer", "floor"]
     script = [sys.executable, Path(__file__).with_name("contenders.py")]
     ours = {"stepgist": [*summarize, "--no-cache", *files]}
