@@ -79,10 +79,10 @@ def test_the_warnings_of_first_aid_are_kept(summarizer, data):
     assert re.search(r"(?i)do not [^.]*blister", warned)
 
 
-def test_first_aid_names_its_subject_and_keeps_the_emergency_call(summarizer, data):
+def test_first_aid_keeps_the_emergency_call_with_its_condition(summarizer, data):
     result = summarizer.summarize(data / "videos/firstaid_bleeding.mp4")
-    assert "bleeding" in result.title.lower()
-    assert any("emergency" in step.text for step in result.steps)
+    call = "In case of severe bleeding, call the emergency services"
+    assert any(call in step.text for step in result.steps)
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,8 @@ _MOST_SKIPPED = 4
 _BROKEN_OFF = re.compile(
     r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$|[,.:(-]$"
 )
+# Raw captions have no full stop to end a negation.
+_SCOPE_CHARACTERS = 50
 _STUTTER = re.compile(r"\b(\w{3,}) (?:(?:and|with|or) )?\1\b", re.IGNORECASE)
 _TOPIC_OPENER = re.compile(r"(?:not|how|why|what|when|\w+ing) ")
 _TOKEN = re.compile(r"\w+(?:['’]\w+)?|[.;!?]")
@@ -76,17 +78,16 @@ class Evidence:
         return sum(pair not in self._pairs for pair in pairs)
 
     def _is_reversed(self, text: str, subject: Sequence[str]) -> bool:
-        """Whether its verb and object come together in the notes only to be denied."""
-        if len(wanted := subject[:2]) < 2:
+        """Whether the speaker says its first two terms together only to deny them."""
+        if len(subject) < 2 or _is_denied(text):
             return False
-        denials = sum(
-            _is_denied(sentence, *span) != _is_denied(text, 0, len(text))
-            for note in self._notes
-            if note.kind == "warning"
-            for sentence in sentences(note.text)
-            for span in _spans(wanted, sentence)
-        )
-        return denials > 0 and denials >= len(list(_spans(wanted, self._speech)))
+        denials = [
+            _is_denied(
+                self._speech[max(start - _SCOPE_CHARACTERS, 0) : end], min(start, _SCOPE_CHARACTERS)
+            )
+            for start, end in _spans(subject[:2], self._speech)
+        ]
+        return bool(denials) and all(denials)
 
     def cited(self, topic: str) -> list[tuple[str, Note]]:
         """The topic with the note that holds it, or two topics that "and" joins with theirs."""
@@ -124,14 +125,15 @@ def _spans(wanted: Sequence[str], sentence: str) -> Iterable[tuple[int, int]]:
             yield said[first][1].start(), said[last][1].end()
 
 
-def _is_denied(sentence: str, start: int, end: int) -> bool:
-    scope = _SCOPE_END.split(sentence[:start])[-1] + sentence[start:end]
+def _is_denied(text: str, start: int = 0) -> bool:
+    """Whether a negation reaches what `text` says from `start` on."""
+    scope = _SCOPE_END.split(text[:start])[-1] + text[start:]
     return bool(NEGATION.search(scope) or MISTAKE.search(scope))
 
 
 def _agrees(topic: str, sentence: str, start: int, end: int) -> bool:
     """Whether the topic is denied, or advised against, just where the speaker's words are."""
-    if _is_denied(sentence, start, end) != _is_denied(topic, 0, len(topic)):
+    if _is_denied(sentence[:end], start) != _is_denied(topic):
         return False
     # "If you pull the cord, it tears" does not say to pull it.
     clause = sentence[:start].rpartition(",")[2]

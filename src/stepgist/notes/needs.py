@@ -7,9 +7,12 @@ from stepgist.notes.grammar import NEGATION
 from stepgist.notes.pointing import PointedSpeech
 from stepgist.words import terms
 
-_LEAST_PROBABILITY = 0.6
+# A name is every neighbouring word that may belong to it, if its surest word is likely.
+_POSSIBLE = 0.25
+_LIKELY = 0.6
 _MOST_NEEDS = 20
 _MOST_WORDS = 8
+_LOOSE_ENDS = re.compile(r"^(?:(?:of|and|or|the) )+|(?: (?:of|and|or|an?|the))+$")
 
 
 def needs_of(speech: PointedSpeech) -> list[str]:
@@ -17,8 +20,8 @@ def needs_of(speech: PointedSpeech) -> list[str]:
     found: dict[str, float] = {}
     for mention in _mentions(speech):
         name = " ".join(speech.words[place].text for place in mention).strip('.,;:!?"“”')
-        if terms(name) and len(mention) <= _MOST_WORDS and not re.search(r" (?:of|and)$", name):
-            sureness = 1 - speech.tags.needs[mention, 0].mean()
+        name, sureness = _LOOSE_ENDS.sub("", name), 1 - speech.tags.needs[mention, 0].min()
+        if terms(name) and len(mention) <= _MOST_WORDS and sureness >= _LIKELY:
             found[name] = max(found.get(name, 0), sureness)
     surest = set(sorted(found, key=lambda name: -found[name])[: 3 * _MOST_NEEDS])
     names = [name for name in found if name in surest]
@@ -39,7 +42,7 @@ def _mentions(speech: PointedSpeech) -> Iterator[range]:
         start = None
         for place in line:
             outside, first, further = speech.tags.needs[place]
-            is_inside = 1 - outside >= _LEAST_PROBABILITY
+            is_inside = 1 - outside >= _POSSIBLE
             if start is not None and (not is_inside or first > further):
                 yield range(start, place)
                 start = None

@@ -15,9 +15,11 @@ from stepgist.notes.tidying import sentence_case
 from stepgist.words import terms
 
 ENOUGH_TOPICS = 4
-# Both are set against a candidate's agreement with the others, which is 0 to 1.
+_MOST_TITLE_WORDS = 12
+# These are set against a candidate's agreement with the others, which is 0 to 1.
 _COST_A_RANK = 0.03
 _COST_A_MISJOIN = 0.15
+_COST_A_REPEAT = 0.3
 _LEAD_START = re.compile(r"^(?:(?:Shows|Explains) how to|Explains|Gives tips for) ")
 
 
@@ -45,11 +47,14 @@ def checked_overview(drafts: Sequence[Draft], evidence: Evidence) -> Overview:
     candidates = [[topics_of(summary) for summary in draft.summaries] for draft in drafts]
     openings = [others for others, _ in candidates[0] if others]
     subjects = [*drafts[0].titles, *(others[0] for others in openings)]
-    title = _most_central(drafts[0].titles, subjects, evidence)
     first = _most_central([others[0] for others in openings], subjects, evidence)
+    # The lead's subject is one more candidate for the title.
+    best, *rest = drafts[0].titles
+    restated = sentence_case(_LEAD_START.sub("", first).rstrip("."))
+    is_title = _LEAD_START.match(first) and len(restated.split()) <= _MOST_TITLE_WORDS
+    title = _most_central([best, restated if is_title else "", *rest], subjects, evidence)
     further = next((others[1:] for others in openings if others[0] == first), [])
     lead = " ".join([first, *filter(evidence.supports, further)]) or (title and f"{title}.")
-    title = title or sentence_case(_LEAD_START.sub("", first).rstrip("."))
     ranked = chain.from_iterable(zip_longest(*candidates, fillvalue=([], [])))
     return Overview(title, lead, _cited_topics((topics for _, topics in ranked), lead, evidence))
 
@@ -66,6 +71,7 @@ def _most_central(candidates: Sequence[str], subjects: Sequence[str], evidence: 
                 2 * len(own & other) / (len(own) + len(other) or 1) for other in others
             )
             cost = _COST_A_RANK * rank + _COST_A_MISJOIN * evidence.misjoins(subject)
+            cost += _COST_A_REPEAT * (len(terms(subject)) - len(own))
             scores.setdefault(text, agreement - cost)
     return max(scores, key=scores.__getitem__, default="")
 
