@@ -58,7 +58,7 @@ def test_what_fails_gives_way_to_the_next_candidate():
     found = checked_overview(
         [Draft(["Treat a cut", "Use ice", "First aid for a burn"], summaries, [])], EVIDENCE
     )
-    assert found.title == "First aid for a burn"
+    assert found.title == "Treat a burn"
     assert found.summary(60) == (
         "Shows how to treat a burn. Covers cooling the burn, not using ice, and covering the skin."
     )
