@@ -22,14 +22,18 @@ EVIDENCE = Evidence(f"Here is how to treat a burn. {'. '.join(SAID)}.", NOTES, [
 @pytest.mark.parametrize(
     ("topic", "place"),
     [
-        ("cooling the burn for 20 minutes", 0),
+        ("cooling the burn under water for 20 minutes", 0),
         ("not using ice", 1),
         ("avoiding breaking the blisters", 1),
-        ("covering the skin", 2),
+        ("covering the skin with film", 2),
     ],
 )
 def test_a_topic_that_one_note_holds_cites_it(topic, place):
     assert EVIDENCE.cited(topic) == [(topic, NOTES[place])]
+
+
+def test_a_topic_is_given_the_rest_of_its_clause():
+    assert EVIDENCE.cited("covering the skin") == [("covering the skin with cling film", NOTES[2])]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +64,8 @@ def test_what_fails_gives_way_to_the_next_candidate():
     )
     assert found.title == "Treat a burn"
     assert found.summary(60) == (
-        "Shows how to treat a burn. Covers cooling the burn, not using ice, and covering the skin."
+        "Shows how to treat a burn. Covers cooling the burn under running water for 20 minutes, "
+        "not using ice, and covering the skin with cling film."
     )
 
 
@@ -69,7 +74,7 @@ def test_a_second_draft_adds_topics_and_a_lead_stands_in_for_a_title():
     second = Draft([""], ["Shows how to call a doctor. Covers not using ice."], [])
     found = checked_overview([first, second], EVIDENCE)
     assert (found.title, found.lead) == ("Treat a burn", "Shows how to treat a burn.")
-    assert list(found.topics) == ["not using ice", "covering the skin"]
+    assert list(found.topics) == ["not using ice", "covering the skin with cling film"]
 
 
 def test_nothing_is_told_where_no_candidate_holds():

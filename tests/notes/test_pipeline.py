@@ -30,7 +30,7 @@ NOTES = [
     ("warning", "The fumes can make you dizzy"),
     ("point", "Primer seals the open grain"),
 ]
-OVERVIEW = "Today we paint the fence. Covers the old wood and the dust."
+OVERVIEW = "Today we paint the fence. Covers the old wood first and the dust with a cloth."
 
 
 def record(number, split):

@@ -18,7 +18,15 @@ TOPICS_START = "Covers "
 _LINKING = frozenset(terms("why avoiding using making getting having"))
 _FRAMING = _LINKING | frozenset(terms("shows explains gives tips basics introduction overview"))
 # A topic may skip so many words of content between two that it keeps.
-_MOST_SKIPPED = 4
+_MOST_SKIPPED = 2
+_MOST_ADDED_WORDS = 8
+_CLAUSE_END = re.compile(r"[,;:?]| - | (?:and|but|so|because|then|which|or|like)\b")
+_UNQUOTABLE = re.compile(
+    r"\b(?:I|we|me|my|our|here|this|these|going to|gonna)\b|\b(?:the|an?|to|of|is)$"
+)
+_STATEMENT = re.compile(r"^(?:how|why|what|when)\b")
+# A topic that skips one of these joins two clauses.
+_JOINT = re.compile(r"\b(?:because|but|so|then|when|if|until|unless|while|before|after|which)\b")
 _BROKEN_OFF = re.compile(
     r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$|[,.:(-]$"
 )
@@ -90,25 +98,42 @@ class Evidence:
         return bool(denials) and all(denials)
 
     def cited(self, topic: str) -> list[tuple[str, Note]]:
-        """The topic with the note that holds it, or two topics that "and" joins with theirs."""
-        if note := self._note_with(topic):
-            return [(topic, note)]
+        """The topic with the note that holds it, or two topics that "and" joins with theirs.
+
+        A topic that stops within its clause is given the rest of it.
+        """
+        if found := self._held(topic):
+            return [found]
         for joint in re.finditer(r" and (?=\S+ )", topic):
             halves = topic[: joint.start()], topic[joint.end() :]
-            found = [(half, note) for half in halves if (note := self._note_with(half))]
-            if len(found) == 2 or (found and _TOPIC_OPENER.match(halves[1])):
-                return found
+            held = [found for half in halves if (found := self._held(half))]
+            if len(held) == 2 or (held and _TOPIC_OPENER.match(halves[1])):
+                return held
         return []
 
-    def _note_with(self, topic: str) -> Note | None:
+    def _held(self, topic: str) -> tuple[str, Note] | None:
         wanted = [term for term in terms(NEGATION.sub(" ", topic)) if term not in _LINKING]
         if not wanted or _BROKEN_OFF.search(topic):
             return None
         for note in self._notes:
             for sentence in sentences(note.text):
-                if any(_agrees(topic, sentence, *span) for span in _spans(wanted, sentence)):
-                    return note
+                for start, end in _spans(wanted, sentence):
+                    is_right = _agrees(topic, sentence, start, end)
+                    if is_right and (whole := _completed(topic, sentence[end:])):
+                        return whole, note
         return None
+
+
+def _completed(topic: str, following: str) -> str | None:
+    """`following` is what the note says after the topic's last term."""
+    rest = _CLAUSE_END.split(following)[0].rstrip()
+    if not terms(rest):
+        return topic
+    last = max(found.end() for found in _TOKEN.finditer(topic) if terms(found[0]))
+    if len(rest.split()) <= _MOST_ADDED_WORDS and not _UNQUOTABLE.search(rest):
+        return topic[:last] + rest
+    # Half of what is denied or explained may say something else.
+    return None if _STATEMENT.search(topic) or NEGATION.search(topic) else topic
 
 
 def _spans(wanted: Sequence[str], sentence: str) -> Iterable[tuple[int, int]]:
@@ -134,6 +159,8 @@ def _is_denied(text: str, start: int = 0) -> bool:
 def _agrees(topic: str, sentence: str, start: int, end: int) -> bool:
     """Whether the topic is denied, or advised against, just where the speaker's words are."""
     if _is_denied(sentence[:end], start) != _is_denied(topic):
+        return False
+    if set(_JOINT.findall(sentence[start:end].lower())) - set(_JOINT.findall(topic)):
         return False
     # "If you pull the cord, it tears" does not say to pull it.
     clause = sentence[:start].rpartition(",")[2]
