@@ -38,7 +38,7 @@ TEXTS = {"title": "Paint red", "summary": "Paint it red.", "steps": "Sand it; Wi
 
 def spoken(action):
     # With six turns in a row, it would be read as a loop.
-    return "then ".join([f"{action} it " * 5] * 2)
+    return f"{action} ".join([f"{action} it " * 5] * 2)
 
 
 @pytest.fixture(scope="module")
