@@ -77,11 +77,10 @@ def _bound(lines: list[Line], stops: np.ndarray, is_raw: np.ndarray) -> list[Lin
             ahead = is_broken or is_qualified(line.text, following.text)
             back = is_broken or governs(sentence, following.text)
         else:
-            is_slip = stops[last] < _FALSE_STOP or line.text.endswith(_TRAILING_OFF)
-            ahead = lacks_main_clause(line.text) or (is_slip and is_fragment(following.text))
-            ahead = ahead or line.text.endswith(_TRAILING_OFF)
-            back = lacks_main_clause(line.text) or is_fragment(following.text)
-            back = back or bool(MISTAKE.search(line.text))
+            is_open, is_continued = lacks_main_clause(line.text), is_fragment(following.text)
+            is_slip = is_continued and stops[last] < _FALSE_STOP
+            ahead = is_open or is_slip or line.text.endswith(_TRAILING_OFF)
+            back = is_open or is_continued or bool(MISTAKE.search(line.text))
             sentence = ""
         lines[number] = lines[number]._replace(needs_next=bool(ahead))
         lines[number + 1] = following._replace(needs_previous=bool(back))
