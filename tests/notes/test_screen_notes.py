@@ -125,11 +125,20 @@ def test_a_skipped_line_that_forbids_its_command_becomes_a_warning():
     assert (notes[1].kind, notes[1].text) == ("warning", "Please do not run git clean here")
 
 
-def test_the_notes_survive_a_screen_that_cannot_be_read(painter, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("stage", "error"),
+    [
+        ("inputs.media_reader.scan_screen", RuntimeError("no text model")),
+        ("notes.pipeline.with_screen", stepgist.InputError("a menu cannot be decoded")),
+    ],
+)
+def test_the_notes_survive_a_screen_that_cannot_be_read(
+    painter, tmp_path, monkeypatch, stage, error
+):
     def failing(*_):
-        raise RuntimeError("no text model")
+        raise error
 
-    monkeypatch.setattr("stepgist.inputs.media_reader.scan_screen", failing)
+    monkeypatch.setattr(f"stepgist.{stage}", failing)
     video = Terminal().wait(3).save(tmp_path / "a.mp4").path
     video.with_suffix(".srt").write_text(
         srt(

@@ -257,12 +257,16 @@ class Pipeline:
 
     def _summary(self, item: Input, content: Content, notes: Notes, request: Request) -> Summary:
         media, lesson = content.media, content.lesson
-        steps = notes.steps
+        steps, warnings = notes.steps, list(content.warnings)
         if not (media and media.frame_times):
             steps = [step.model_copy(update={"frame_time": None}) for step in steps]
         elif any(lesson.screen):
             read = partial(read_popup, media, Ocr())
-            steps = with_screen(steps, lesson.transcript, lesson.screen, read)
+            try:
+                steps = with_screen(steps, lesson.transcript, lesson.screen, read)
+            # A menu's frame is decoded only now.
+            except InputError as error:
+                warnings.append(notices.screen_unread(error))
         chapters = [
             c.model_copy(update={"summary": c.summary and with_exact_forms(c.summary, steps)})
             for c in notes.chapters
@@ -271,7 +275,7 @@ class Pipeline:
             source=item.source,
             id=item.record.id,
             model=request.credited(self.model_info),
-            warnings=[*content.warnings, *notices.about_notes(media, lesson.transcript, notes)],
+            warnings=[*warnings, *notices.about_notes(media, lesson.transcript, notes)],
             duration=round(lesson.duration, 3) if media or lesson.transcript.segments else None,
             title=notes.title or None,
             summary=with_exact_forms(notes.summary, steps) or None,
