@@ -62,7 +62,8 @@ class Checks:
             lesson = Lesson(Transcript.from_segments("file", record.segments))
             words = words_of(lesson.transcript)
             speech = PointedSpeech(words, self.tagger([word.text for word in words]))
-            found, _ = plan_chapters(lesson, [segment_of(words, n) for n in speech.lines], "normal")
+            lines = [segment_of(words, line) for line in speech.lines]
+            found, _ = plan_chapters(lesson, lines, "normal", speech.turns)
             wanted = [chapter["start"] for chapter in row["chapters"]]
             scores.append(100 * boundary_f1([chapter.start for chapter in found], wanted))
         print(f"Chapter starts, F1 on {len(scores)} videos:", mean_of(scores))

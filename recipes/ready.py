@@ -1,7 +1,8 @@
 """Rebuilds the shipped model: `python recipes/ready.py DATA OUT`. Run it again to resume.
 
 It trains the `ready` preset into OUT/first, on DATA's notes and cooking videos with the overviews
-beside this file. The pointer then learns the punctuation of raw captions, which gives OUT/ready.
+beside this file. The pointer then learns the punctuation of raw captions (OUT/captions), and last
+how lines are rated and where subjects turn, which gives OUT/ready.
 """
 
 import argparse
@@ -15,11 +16,16 @@ from pathlib import Path
 from stepgist.runtime.storage import write_json_lines
 from stepgist.runtime.text_files import json_rows
 
-# Both are model-labelled. The second has the places of the words that each mark follows.
+# All three are model-labelled.
 OVERVIEWS = Path(__file__).with_name("overviews.jsonl.gz")
+# The places of the words that each mark follows.
 PUNCTUATION = Path(__file__).with_name("punctuation.jsonl.gz")
+# A row's `lines` are [first word, end, rating], and its `turns` are places of words.
+RATINGS = Path(__file__).with_name("ratings.jsonl.gz")
 # So many other records keep the pointer from forgetting other speech.
 REPLAYED = 300
+# The last stage reads all captions and modern lessons, and so many of the short how-tos.
+RATED_HOW_TOS = 900
 
 
 def records(folder: Path) -> dict[str, dict]:
@@ -60,15 +66,42 @@ def punctuated(lesson: dict, marks: dict[str, list[int]]) -> dict:
     return lesson | {"transcript": text, "notes": notes}
 
 
-def captions_manifest(data: Path) -> list[dict]:
-    """Notes without summaries, so that only the pointer is trained."""
+def rated(lesson: dict, labels: dict) -> dict:
+    words = list(re.finditer(r"\S+", lesson["transcript"]))
+    ratings = [
+        {"rating": rating, "span": [words[first].start(), words[end - 1].end()]}
+        for first, end, rating in labels["lines"]
+    ]
+    turns = [words[place].start() for place in labels["turns"]] if "turns" in labels else None
+    return lesson | {"ratings": ratings, "turns": turns}
+
+
+def captions_and_others(data: Path) -> tuple[list[dict], list[dict]]:
     lessons = {n: row for n, row in records(data / "notes").items() if row["split"] == "train"}
     captions = [punctuated(lessons.pop(r["id"]), r["marks"]) for _, r in json_rows(PUNCTUATION)]
-    others = random.Random(0).sample(list(lessons.values()), REPLAYED)
-    fields = ("split", "transcript", "notes", "needs")
+    return captions, list(lessons.values())
+
+
+def captions_manifest(data: Path) -> list[dict]:
+    captions, others = captions_and_others(data)
+    return for_pointer([*captions, *captions, *random.Random(0).sample(others, REPLAYED)])
+
+
+def ratings_manifest(data: Path) -> list[dict]:
+    captions, others = captions_and_others(data)
+    labels = {row["id"]: row for _, row in json_rows(RATINGS)}
+    modern = [lesson for lesson in others if "turns" in labels[lesson["id"]]]
+    how_tos = [lesson for lesson in others if lesson["source"] == "how2"]
+    chosen = [*captions, *modern, *random.Random(0).sample(how_tos, RATED_HOW_TOS)]
+    return for_pointer([rated(lesson, labels[lesson["id"]]) for lesson in chosen])
+
+
+def for_pointer(lessons: list[dict]) -> list[dict]:
+    """Without summaries, so that only the pointer is trained."""
+    fields = ("split", "transcript", "notes", "needs", "ratings", "turns")
     return [
-        {"id": number, **{name: lesson[name] for name in fields}}
-        for number, lesson in enumerate([*captions, *captions, *others])
+        {"id": number, **{name: lesson.get(name) for name in fields}}
+        for number, lesson in enumerate(lessons)
     ]
 
 
@@ -86,8 +119,10 @@ def main() -> None:
     data, out = options.data.resolve(), options.out
     train(out / "ready.jsonl", manifest(data), "--preset", "ready", "-o", out / "first")
     gently = ("--set", "pointer.epochs=1", "--set", "pointer.lr=5e-4")
-    second = ("--from", out / "first", *gently, "-o", out / "ready")
+    second = ("--from", out / "first", *gently, "-o", out / "captions")
     train(out / "captions.jsonl", captions_manifest(data), *second)
+    third = ("--from", out / "captions", *gently, "-o", out / "ready")
+    train(out / "ratings.jsonl", ratings_manifest(data), *third)
 
 
 if __name__ == "__main__":

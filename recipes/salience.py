@@ -4,6 +4,7 @@ It fits them to the ready model's tags of DATA's notes, so run it after that mod
 """
 
 import argparse
+import random
 from pathlib import Path
 
 import numpy as np
@@ -12,19 +13,20 @@ from stepgist import Transcript
 from stepgist.notes.model_folder import open_folder
 from stepgist.notes.pointer.clauses import lines_of
 from stepgist.notes.pointer.loading import onnx_tagger
-from stepgist.notes.pointer.salience import line_features
+from stepgist.notes.pointer.salience import WORTH, line_features
 from stepgist.runtime.text_files import json_rows
 from stepgist.transcripts.lines import words_of
 
 # Model-labelled. A row's `lines` are [first word, end, rating].
 RATINGS = Path(__file__).with_name("ratings.jsonl.gz")
-# How good a note a line of each rating makes.
-WORTH = {"key": 1, "good": 0.85, "fair": 0.35, "junk": 0}
+# Their 9,000 lines are plenty for so few weights.
+RECORDS = 500
 
 
 def rated_lines(data: Path, tagger):
     ratings = {row["id"]: row["lines"] for _, row in json_rows(RATINGS)}
-    for _, record in json_rows(data / "notes/train.jsonl"):
+    records = [record for _, record in json_rows(data / "notes/train.jsonl")]
+    for record in random.Random(0).sample(records, RECORDS):
         words = words_of(Transcript(text=record["transcript"]))
         worth = np.zeros(len(words))
         for first, end, rating in ratings[record["id"]]:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Origin = Literal["file", "sidecar", "embedded", "speech", "none"]
 Kind = Literal["step", "warning", "point"]
+# How good a note a line of speech makes.
+Rating = Literal["junk", "fair", "good", "key"]
 _LOOP = 6
 
 

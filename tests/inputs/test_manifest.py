@@ -87,3 +87,17 @@ def test_cells_as_pandas_windows_and_the_web_fill_them(tmp_path):
     [record] = read_manifests([tmp_path / "a.csv"])
     assert (record.split, record.video) == ("validation", tmp_path / "clips/a.mp4")
     assert (record.summary, record.steps) == ("Sand it.", ["Sand it", "Wipe it"])
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ({"ratings": [{"rating": "key", "span": [0, 99]}]}, "rating 1 cites no words"),
+        ({"ratings": [{"rating": "great", "span": [0, 4]}]}, "rating"),
+        ({"turns": [0, 99]}, "a turn lies after the last word"),
+    ],
+)
+def test_ratings_and_turns_must_fit_the_transcript(tmp_path, labels, message):
+    row = {"id": "a", "transcript": "Sand the wood.", "notes": []} | labels
+    with pytest.raises(InputError, match=f"line 1: .*{message}"):
+        read_manifests([write_manifest(tmp_path / "a.jsonl", [row])])

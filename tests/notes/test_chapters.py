@@ -52,6 +52,13 @@ def test_a_new_scene_decides_where_the_words_leave_it_open():
     assert [spoken[first].start for first in chapter_starts(spoken, changing)] == [0, 240]
 
 
+@pytest.mark.parametrize("place", [50, 90])
+def test_a_turn_that_the_pointer_hears_starts_a_chapter(place):
+    turns = np.full(150, -4.0)
+    turns[place] = 4
+    assert chapter_starts(even_talk(), None, turns=turns) == [0, place]
+
+
 def test_two_short_lessons_are_cut_at_their_join():
     cues, starts = timed(subject(0, 300), subject(1, 350))
     assert cuts(cues) == starts.tolist()

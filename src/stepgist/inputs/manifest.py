@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from stepgist.errors import InputError
-from stepgist.results import Kind, Segment
+from stepgist.results import Kind, Rating, Segment
 from stepgist.runtime import limits
 from stepgist.runtime.spreadsheets import read_table
 from stepgist.runtime.text_files import json_rows
@@ -31,6 +31,7 @@ _SPLIT_NAMES = {"training": "train", "testing": "test"} | dict.fromkeys(
 )
 _TABLE_SUFFIXES = (".csv", ".tsv")
 MANIFEST_SUFFIXES = (".jsonl", ".jsonl.gz", *_TABLE_SUFFIXES)
+_LISTS = ("frames", "frame_times", "segments", "steps", "notes", "needs", "ratings", "turns")
 _CONTENT = ("video", "frames", "features", "transcript", "segments", "subtitles")
 
 
@@ -41,6 +42,13 @@ class CitedNote(BaseModel):
 
     kind: Kind = "step"
     text: str
+    span: tuple[NonNegativeInt, NonNegativeInt]
+
+
+class RatedLine(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    rating: Rating
     span: tuple[NonNegativeInt, NonNegativeInt]
 
 
@@ -66,6 +74,8 @@ class Record(BaseModel):
     steps: list[str] = []
     notes: list[CitedNote] | None = None
     needs: list[str] = []
+    ratings: list[RatedLine] = []
+    turns: list[NonNegativeInt] | None = None
 
     @property
     def has_transcript(self) -> bool:
@@ -88,7 +98,7 @@ class Record(BaseModel):
             else [" ".join(v.split()) for v in value]
         )
 
-    @field_validator("frames", "frame_times", "segments", "steps", "notes", "needs", mode="before")
+    @field_validator(*_LISTS, mode="before")
     @classmethod
     def _list_in_a_cell(cls, value: object) -> object:
         """A spreadsheet cell holds a list as JSON, or one item a line."""
@@ -173,13 +183,7 @@ def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
         raise limits.too_large(
             where, f"runs longer than {limits.HOURS} hours", "Give times in seconds"
         )
-    for number, note in enumerate(record.notes or [], 1):
-        start, end = note.span
-        if end > len(record.transcript or "") or not (record.transcript or "")[start:end].strip():
-            raise InputError(
-                f"{where}: note {number} cites no words of the record's `transcript`. "
-                "Give its span as the range of characters [start, end]."
-            )
+    _check_spans(record)
     if record.frame_times != sorted(record.frame_times):
         raise InputError(f"{where}: frame_times do not rise. List the frames in order of time.")
     if record.frames and record.features:
@@ -195,3 +199,23 @@ def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
 
     files = {name: located(getattr(record, name)) for name in ("video", "features", "subtitles")}
     return record.model_copy(update=files | {"frames": [located(path) for path in record.frames]})
+
+
+def _check_spans(record: Record) -> None:
+    text = record.transcript or ""
+    spans = {
+        "note": [note.span for note in record.notes or ()],
+        "rating": [line.span for line in record.ratings],
+    }
+    for name, own in spans.items():
+        for number, (start, end) in enumerate(own, 1):
+            if end > len(text) or not text[start:end].strip():
+                raise InputError(
+                    f"{record.where}: {name} {number} cites no words of the record's `transcript`. "
+                    "Give its span as the range of characters [start, end]."
+                )
+    if any(not text[start:].strip() for start in record.turns or ()):
+        raise InputError(
+            f"{record.where}: a turn lies after the last word of the record's `transcript`. "
+            "Give each as the place of a character."
+        )

@@ -47,6 +47,8 @@ _LENGTH_EXPONENT = 0.25
 _LOG_LENGTH_DEVIATION = 0.8
 # In nats. F1 is best with a few more starts than are likely, as only half of them are right.
 _START_BONUS = 1.0
+# A pointer's turns make the likely starts surer, so fewer of the others pay.
+_START_BONUS_WITH_TURNS = 0.5
 # The nats that a start gains when `fineness` grows e-fold.
 _FINENESS_WEIGHT = 2
 # In nats: a sentence at a new slide is about 50 times as likely to start a chapter as another.
@@ -68,12 +70,13 @@ def chapter_starts(
     frames: Frames | None,
     fineness: float = 1,
     slides: Sequence[Slide] = (),
+    turns: np.ndarray | None = None,
 ) -> list[int]:
     """The indices of the sentences with which chapters start, from 0 upwards.
 
     `spoken` holds timed sentences in order. `frames` count if they are timed feature vectors.
     A `fineness` above 1 gives more chapters, and one between 0 and 1 fewer. A change of
-    `slides` draws a start to the nearest sentence.
+    `slides` draws a start to the nearest sentence. `turns` are as in `transition_scores`.
     """
     if not spoken or spoken[-1].end - spoken[0].start < SHORTEST_VIDEO_SECONDS:
         return [0]
@@ -81,8 +84,9 @@ def chapter_starts(
     heard = [terms(sentence.text) for sentence in spoken]
     words, pictures = _WordScores(heard), _PictureScores(frames, times)
     fineness *= min((times[-1] - times[0]) / _BRIEF_VIDEO_SECONDS, 1) ** 2
-    openings = transition_scores(spoken, heard) + _START_BONUS + _FINENESS_WEIGHT * np.log(fineness)
-    openings += _slide_scores(slides, times[:-1])
+    openings = transition_scores(spoken, heard, turns) + _slide_scores(slides, times[:-1])
+    openings += _START_BONUS if turns is None else _START_BONUS_WITH_TURNS
+    openings += _FINENESS_WEIGHT * np.log(fineness)
     earliest_ends = np.maximum(
         np.searchsorted(times, times[:-1] + _SHORTEST_SECONDS),
         np.searchsorted(words.offsets, words.offsets[:-1] + _FEWEST_TERMS),

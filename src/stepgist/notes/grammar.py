@@ -4,7 +4,7 @@ import re
 
 NEGATION = re.compile(
     r"\b(?:not|never|no|nor|none|nothing|neither|without|avoid\w*|instead of|rather than|cannot"
-    r"|dont|doesnt|cant|wont)\b|n['’]t\b",
+    r"|instead(?= \w+ing\b)|dont|doesnt|cant|wont)\b|n['’]t\b",
     re.IGNORECASE,
 )
 CONDITION = re.compile(
@@ -14,7 +14,8 @@ CONDITION = re.compile(
 )
 # What follows is shown so that nobody does it.
 MISTAKE = re.compile(
-    r"\b(?:mistakes?|wrong|incorrect\w*|bad (?:way|habit|example)|not to do|tend to|tempt\w+)\b",
+    r"\b(?:mistakes?|wrong|incorrect\w*|bad (?:way|habit|example)|not to do|tend to|tempt\w+"
+    r"|(?:most|many|lots? of) people (?:do|think|try|assume)|opposite (?:of what|thing))\b",
     re.IGNORECASE,
 )
 # What a listener can be told to do. "You're going to see" and "I'll show" are no instructions.
@@ -90,6 +91,16 @@ _PROHIBITION = re.compile(
     rf"|make sure (?:that )?you (?:do not|don't|never))\b{_IDIOM} \w",
     re.IGNORECASE,
 )
+_DISOWNING = re.compile(
+    r"(?:\b(?:avoid|never|not)|n't) (?:ever |want to |wanna |to |be )*(?:do|doing) (?:that|so)"
+    r"\b(?=$|[,.;!]| (?:because|at all|either|since|as)\b)",
+    re.IGNORECASE,
+)
+
+
+def disowns(text: str) -> bool:
+    """Whether `text` advises against what was just said, as "Don't do that" does."""
+    return bool(_DISOWNING.search(text.replace("’", "'")))
 
 
 def forbids(text: str) -> bool:

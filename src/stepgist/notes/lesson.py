@@ -12,10 +12,10 @@ from stepgist.results import Chapter, ChapterMark, Frames, Notice, Segment, Step
 from stepgist.settings import FrameSettings, Length
 from stepgist.vision.screen.values import Screen
 
-# Above 1, a smaller change of subject starts a chapter.
 # The limits of a summary that a writer checks.
 MOST_SUMMARY_WORDS = 60
 MOST_WORDS_WITH_CHAPTERS = 120
+# Above 1, a smaller change of subject starts a chapter.
 _FINENESS = {"short": 0.4, "normal": 1, "long": 3}
 
 
@@ -45,7 +45,7 @@ class Notes:
 
 
 def plan_chapters(
-    lesson: Lesson, lines: Sequence[Segment], length: Length
+    lesson: Lesson, lines: Sequence[Segment], length: Length, turns: np.ndarray | None = None
 ) -> tuple[list[Chapter], list[int]]:
     """The chapters, with only an author's or a slide's title, and the line each starts with.
 
@@ -55,6 +55,7 @@ def plan_chapters(
         lesson: Its author's marks, if it has any, are the chapters.
         lines: Its transcript, in lines.
         length: Longer notes get finer chapters.
+        turns: A pointer's log-odds that each line turns to a new subject.
     """
     if not (lesson.transcript.segments and lines):
         return [], []
@@ -65,7 +66,8 @@ def plan_chapters(
         starts = [round(line.start, 2) for line in lines]
         firsts = np.searchsorted(starts, [mark.start for mark in marks]).tolist()
     else:
-        firsts = chapter_starts(lines, lesson.frames, _FINENESS[length], lesson.screen.slides)
+        slides = lesson.screen.slides
+        firsts = chapter_starts(lines, lesson.frames, _FINENESS[length], slides, turns)
         marks = [ChapterMark(start=round(lines[n].start, 2) if n else 0) for n in firsts]
     if len(marks) < 2:
         return [], []

@@ -57,6 +57,8 @@ _CLOSING = re.compile(
 _CLOSING_WEIGHT = 1.5
 # A question often names the next subject, but as often checks on the last.
 _QUESTION_WEIGHT = 0.5
+# A pointer hears many of the same cues, so neither counts in full beside the other.
+_SHARED_CUE_WEIGHT, _TURN_WEIGHT = 0.6, 0.8
 # Subtitles' times are no finer than this, and many have no gaps at all.
 _SHORTEST_PAUSE_SECONDS = 0.5
 # A longer silence is work being shown, and says no more.
@@ -67,12 +69,18 @@ _CHAIN_SECONDS = 30
 _CHAIN_WEIGHT = 0.5
 
 
-def transition_scores(spoken: Sequence[Segment], heard: Sequence[Sequence[str]]) -> np.ndarray:
+def transition_scores(
+    spoken: Sequence[Segment], heard: Sequence[Sequence[str]], turns: np.ndarray | None
+) -> np.ndarray:
     """The log-odds that each sentence starts a chapter, against the video's average sentence.
 
-    `heard` holds the terms of each sentence in `spoken`.
+    `heard` holds the terms of each sentence in `spoken`, and `turns` a pointer's log-odds that it
+    turns to a new subject.
     """
-    scores = _cue_scores(spoken) + _pause_scores(spoken) + _chain_scores(spoken, heard)
+    scores = _cue_scores(spoken)
+    if turns is not None:
+        scores = _SHARED_CUE_WEIGHT * scores + _TURN_WEIGHT * turns
+    scores += _pause_scores(spoken) + _chain_scores(spoken, heard)
     # Cues say where to cut, not how often: some speakers begin every step with "now let's".
     return np.asarray(scores - np.log(np.exp(scores).mean()))
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from stepgist.results import Segment, Transcript
 
+# Words. A longer sentence lacks full stops, as raw captions do.
+LONGEST_SENTENCE = 60
 # A cue may stay on screen long after its words were said.
 _SLOWEST_SECONDS_A_WORD = 0.8
 # Text without times gets those of steady speech, which only keep things in order.

@@ -60,13 +60,32 @@ def test_a_topic_that_is_reversed_misjoined_or_invented_cites_none(topic):
     assert EVIDENCE.cited(topic) == []
 
 
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        (
+            "Press Command D on a Mac, or Ctrl D on Windows",
+            "pressing Command D on a Mac",
+            "pressing Command D on Windows",
+        ),
+        ("Add half the stock", "adding half the stock", "adding the stock"),
+        ("Right click the layer", "right clicking the layer", "clicking the layer"),
+        ("People pull the cord. Instead, grip the plug", "gripping the plug", "pulling the cord"),
+    ],
+)
+def test_a_topic_keeps_the_words_that_decide_its_meaning(said, right, wrong):
+    evidence = Evidence(said, [Note("step", said, range(1), 1)])
+    assert evidence.cited(right)
+    assert not evidence.cited(wrong)
+
+
 def test_what_fails_gives_way_to_the_next_candidate():
     summaries = [
         "Shows how to treat a cut. Covers using ice, covering the skin, and covering the skin.",
         "Shows how to treat a burn. Covers cooling the burn and not using ice.",
     ]
     found = checked_overview(
-        [Draft(["Treat a cut", "Use ice", "First aid for a burn"], summaries, [])], EVIDENCE
+        Draft(["Treat a cut", "Use ice", "First aid for a burn"], summaries, []), EVIDENCE
     )
     assert found.title == "Treat a burn"
     assert found.summary(60) == (
@@ -75,17 +94,18 @@ def test_what_fails_gives_way_to_the_next_candidate():
     )
 
 
-def test_a_second_draft_adds_topics_and_a_lead_stands_in_for_a_title():
-    first = Draft(["Treat a cut"], ["Shows how to treat a burn. Covers covering the skin."], [])
-    second = Draft([""], ["Shows how to call a doctor. Covers not using ice."], [])
-    found = checked_overview([first, second], EVIDENCE)
+def test_all_candidates_give_topics_and_a_lead_stands_in_for_a_title():
+    summaries = [
+        f"Shows how to treat a burn. Covers {t}." for t in ("covering the skin", "not using ice")
+    ]
+    found = checked_overview(Draft(["Treat a cut"], summaries, []), EVIDENCE)
     assert (found.title, found.lead) == ("Treat a burn", "Shows how to treat a burn.")
     assert list(found.topics) == ["not using ice", "covering the skin with cling film"]
 
 
 def test_nothing_is_told_where_no_candidate_holds():
     draft = Draft(["Make pizza"], ["Shows how to make pizza. Covers kneading dough."], [])
-    found = checked_overview([draft], EVIDENCE)
+    found = checked_overview(draft, EVIDENCE)
     assert (found.title, found.summary(60)) == ("", "")
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from stepgist.notes.pointer.needs import needs_of
 from stepgist.notes.pointer.pointing import PointedSpeech
-from stepgist.notes.pointer.tagger import KINDS, MARKS, Tags
+from stepgist.notes.pointer.tagger import KINDS, MARKS, RATINGS, TAG_SIZES, Tags
 from stepgist.results import Transcript
 from stepgist.transcripts.lines import words_of
 
@@ -13,10 +13,11 @@ CHAT = ("Thanks for coming along to my little channel today, dear friends.", "po
 def pointed(*lines, needs=(), stop=0.7):
     """Speech that a pointer tagged as told: each line is (text, kind, probability)."""
     rows = [(word, line, n) for line in lines for n, word in enumerate(line[0].split())]
-    tags = Tags(*(np.zeros((len(rows), size)) for size in (4, 2, 2, 3, 4)))
+    tags = Tags(*(np.zeros((len(rows), size)) for size in TAG_SIZES))
     for place, (word, (text, kind, probability), number) in enumerate(rows):
         tags.kinds[place, [0, KINDS.index(kind)]] = 1 - probability, probability
         tags.kept[place] = 1 - probability, probability
+        tags.ratings[place, [0, RATINGS.index("good")]] = 1 - probability, probability
         tags.firsts[place, int(number == 0)] = 1
         is_need = word.strip(".,") in needs
         tags.needs[place, is_need + (is_need and rows[place - 1][0] in needs)] = 1
@@ -80,6 +81,21 @@ def test_a_sentence_that_leans_on_its_neighbour_is_quoted_with_it(first, second,
     lines = (first, "step", 0.9 * (chosen == 0)), (second, "step", 0.9 * chosen)
     [note] = pointed(CHAT, *lines, CHAT).notes()
     assert note.words == range(11, 11 + len(f"{first} {second}".split()))
+
+
+@pytest.mark.parametrize("verdict", ["Don't do that.", "You never want to do that, it splits."])
+def test_a_step_that_the_speaker_disowns_is_never_quoted_alone(verdict):
+    [note] = pointed(
+        CHAT, ("Hammer the screw into the plank.", "step", 0.9), (verdict, "point", 0)
+    ).notes()
+    assert note.text == f"Hammer the screw into the plank. {verdict[:-1]}"
+
+
+def test_a_sentence_without_end_is_cut_and_its_condition_has_a_reach():
+    steps = [(f"sand plank number {n} until smooth", "step", 0.9) for n in range(40)]
+    speech = pointed(CHAT, CHAT, ("If you are ready,", "step", 0.9), *steps, CHAT, stop=0.9)
+    assert len(speech.notes()) > 20
+    assert max(len(note.words) for note in speech.notes()) < 40
 
 
 def test_raw_captions_get_sentences():

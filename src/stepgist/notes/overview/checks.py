@@ -27,6 +27,12 @@ _UNQUOTABLE = re.compile(
 _STATEMENT = re.compile(r"^(?:how|why|what|when)\b")
 # A topic that skips one of these joins two clauses.
 _JOINT = re.compile(r"\b(?:because|but|so|then|when|if|until|unless|while|before|after|which)\b")
+# A topic that skips one of these pairs the halves of two items: "Command D on a Mac, or Ctrl D on".
+_SEPARATOR = re.compile(r"[,;:]| (?:and|or)\b")
+_AMOUNT = re.compile(
+    r"\d+|\b(?:half|quarter|third|two|three|four|five|six|seven|eight|nine|ten|twice|dozen)\b"
+)
+_KIND_OF_CLICK = re.compile(r"\b(?:right|middle|double|shift|control)[ -]click")
 _BROKEN_OFF = re.compile(
     r"\b(?:a|an|the|and|or|but|of|your|until|then|to|is|are|with|for)$|[,.:(-]$"
 )
@@ -116,7 +122,10 @@ class Evidence:
         if not wanted or _BROKEN_OFF.search(topic):
             return None
         for note in self._notes:
-            for sentence in sentences(note.text):
+            for sentence, following in pairwise([*sentences(note.text), ""]):
+                # What "instead" follows is the wrong way.
+                if following.startswith("Instead") and not _is_denied(topic):
+                    continue
                 for start, end in _spans(wanted, sentence):
                     is_right = _agrees(topic, sentence, start, end)
                     if is_right and (whole := _completed(topic, sentence[end:])):
@@ -160,9 +169,20 @@ def _agrees(topic: str, sentence: str, start: int, end: int) -> bool:
     """Whether the topic is denied, or advised against, just where the speaker's words are."""
     if _is_denied(sentence[:end], start) != _is_denied(topic):
         return False
-    if set(_JOINT.findall(sentence[start:end].lower())) - set(_JOINT.findall(topic)):
+    if _skips_too_much(topic.lower(), sentence.lower(), start, end):
         return False
     # "If you pull the cord, it tears" does not say to pull it.
     clause = sentence[:start].rpartition(",")[2]
     is_supposed = re.search(r"\b(?:if|unless)\b", clause, re.IGNORECASE)
     return not is_supposed or bool(CONDITION.search(topic))
+
+
+def _skips_too_much(topic: str, sentence: str, start: int, end: int) -> bool:
+    """Whether the topic lacks a word of the speaker's that decides what the others mean."""
+    said = sentence[start:end]
+    if len(_SEPARATOR.findall(said)) > len(_SEPARATOR.findall(topic)):
+        return True
+    if any(set(kind.findall(said)) - set(kind.findall(topic)) for kind in (_JOINT, _AMOUNT)):
+        return True
+    clicks = _KIND_OF_CLICK.finditer(sentence)
+    return any(c.start() < start < c.end() for c in clicks) and not _KIND_OF_CLICK.search(topic)

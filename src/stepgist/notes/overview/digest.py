@@ -1,8 +1,8 @@
 """What ClipSum reads of a lesson or a chapter: its opening, its keywords and its surest notes."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from stepgist.notes.pointer.pointing import Note
 from stepgist.notes.pointer.tagger import bare
@@ -28,11 +28,6 @@ class Digest:
 
     source: Source
     notes: Sequence[Note]
-
-    def without(self, notes: Collection[Note]) -> "Digest":
-        rest = [note for note in self.notes if note not in notes]
-        head = self.source.text.removesuffix(_listed(self.notes))
-        return Digest(replace(self.source, text=head + _listed(rest)), rest)
 
 
 def digest_of(

@@ -1,20 +1,19 @@
 """Makes a title and a summary of what passes the checks, from a search's candidates."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, zip_longest
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from stepgist.notes.overview.checks import Evidence, listing, topics_of
 from stepgist.notes.overview.digest import Digest
+from stepgist.notes.overview.topics import chosen_topics
 from stepgist.notes.pointer.pointing import Note
 from stepgist.notes.pointer.tidying import sentence_case
 from stepgist.notes.seq2seq.codec import Codec
 from stepgist.notes.seq2seq.generator import Draft
 from stepgist.transcripts.words import terms
 
-ENOUGH_TOPICS = 4
 _MOST_TITLE_WORDS = 12
 # These are set against a candidate's agreement with the others, which is 0 to 1.
 _COST_A_RANK = 0.03
@@ -42,21 +41,20 @@ def evidence_of(digest: Digest, codec: Codec) -> Evidence:
     return Evidence(digest.source.speech or "", digest.notes, cues.seen + cues.read)
 
 
-def checked_overview(drafts: Sequence[Draft], evidence: Evidence) -> Overview:
-    """The title and the lead come from the first draft. Any others only add topics."""
-    candidates = [[topics_of(summary) for summary in draft.summaries] for draft in drafts]
-    openings = [others for others, _ in candidates[0] if others]
-    subjects = [*drafts[0].titles, *(others[0] for others in openings)]
+def checked_overview(draft: Draft, evidence: Evidence) -> Overview:
+    candidates = [topics_of(summary) for summary in draft.summaries]
+    openings = [others for others, _ in candidates if others]
+    subjects = [*draft.titles, *(others[0] for others in openings)]
     first = _most_central([others[0] for others in openings], subjects, evidence)
     # The lead's subject is one more candidate for the title.
-    best, *rest = drafts[0].titles
+    best, *rest = draft.titles
     restated = sentence_case(_LEAD_START.sub("", first).rstrip("."))
     is_title = _LEAD_START.match(first) and len(restated.split()) <= _MOST_TITLE_WORDS
     title = _most_central([best, restated if is_title else "", *rest], subjects, evidence)
     further = next((others[1:] for others in openings if others[0] == first), [])
     lead = " ".join([first, *filter(evidence.supports, further)]) or (title and f"{title}.")
-    ranked = chain.from_iterable(zip_longest(*candidates, fillvalue=([], [])))
-    return Overview(title, lead, _cited_topics((topics for _, topics in ranked), lead, evidence))
+    lists = [topics for _, topics in candidates]
+    return Overview(title, lead, chosen_topics(lists, lead, evidence))
 
 
 def _most_central(candidates: Sequence[str], subjects: Sequence[str], evidence: Evidence) -> str:
@@ -74,18 +72,3 @@ def _most_central(candidates: Sequence[str], subjects: Sequence[str], evidence: 
             cost += _COST_A_REPEAT * (len(terms(subject)) - len(used))
             scores.setdefault(text, agreement - cost)
     return max(scores, key=scores.__getitem__, default="")
-
-
-def _cited_topics(lists: Iterable[Sequence[str]], lead: str, evidence: Evidence) -> dict[str, Note]:
-    """The best candidate's topics that hold, made up from the others' if they are few."""
-    cited: dict[str, Note] = {}
-    known = [set(terms(lead))]
-    for rank, topics in enumerate(lists):
-        for topic, note in chain.from_iterable(map(evidence.cited, topics)):
-            if rank and (len(cited) >= ENOUGH_TOPICS or note in cited.values()):
-                continue
-            used = set(terms(topic))
-            if all(len(used - other) > len(used) / 3 for other in known):
-                cited[topic] = note
-                known.append(used)
-    return dict(sorted(cited.items(), key=lambda pair: pair[1].words.start))

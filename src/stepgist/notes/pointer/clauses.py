@@ -11,13 +11,22 @@ from stepgist.notes.grammar import (
     CONTINUING,
     JOINTS,
     MISTAKE,
+    disowns,
     governs,
     is_fragment,
     is_qualified,
     lacks_main_clause,
 )
 from stepgist.notes.pointer.tagger import MARKS, UNKNOWN_MARK, Tags, bare, written_marks
-from stepgist.transcripts.lines import Cutting, Word, cut_lines, ends_sentence, pauses_after
+from stepgist.transcripts.lines import (
+    LONGEST_SENTENCE,
+    Cutting,
+    Word,
+    cut_lines,
+    ends_sentence,
+    pauses_after,
+    sentence_ranges,
+)
 
 _CUTTING = Cutting(likely=0.5, long_words=34, most_words=56, fewest_words=4)
 # An end that is less likely than this may lie within a clause.
@@ -31,6 +40,8 @@ _COMMA_WEIGHT = 0.45
 _JOINTLESS_WEIGHT = 0.3
 # A writer's full stop may be a slip if the model finds an end less likely than this.
 _FALSE_STOP = 0.15
+# A condition or a negation reaches no clause that starts more words than this after its line.
+_LONGEST_SCOPE = 25
 _TRAILING_OFF = ("...", "…", "--", "-")
 
 
@@ -49,7 +60,9 @@ class Line(NamedTuple):
 def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
     texts = [word.text for word in words]
     marks = written_marks(texts)
-    is_raw, stops = marks == UNKNOWN_MARK, _stops(words, marks, tags)
+    is_raw = marks == UNKNOWN_MARK
+    lacks_stops = is_raw | _in_endless_sentence(texts)
+    stops = _stops(words, marks, tags, lacks_stops)
     plain = [*map(bare, texts), ""]
     has_comma = is_raw & (1 - tags.marks[:, MARKS.index("")] > _LIKELY_COMMA)
     shown = [
@@ -60,34 +73,46 @@ def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
     for span in cut_lines(texts, stops, _CUTTING):
         last = span.stop - 1
         has_ended = span.stop == len(texts) or ends_sentence(*texts[last : last + 2])
-        has_ended = has_ended or (is_raw[last] and stops[last] > _SURE_END)
+        has_ended = has_ended or (lacks_stops[last] and stops[last] > _SURE_END)
         lines.append(Line(span, " ".join(shown[span.start : span.stop]), not has_ended))
     return _bound(lines, stops, is_raw)
 
 
+def _in_endless_sentence(texts: Sequence[str]) -> np.ndarray:
+    lengths = np.array([len(sentence) for sentence in sentence_ranges(texts)], int)
+    return np.repeat(lengths > LONGEST_SENTENCE, lengths)
+
+
 def _bound(lines: list[Line], stops: np.ndarray, is_raw: np.ndarray) -> list[Line]:
     """The lines with what each needs of its neighbours."""
-    sentence = ""
+    scope: list[str] = []
     for number, (line, following) in enumerate(pairwise(list(lines))):
         last = line.words.stop - 1
         # A written sentence is known whole, so a condition holds to its end.
-        sentence = line.text if is_raw[last] else f"{sentence} {line.text}".strip()
+        scope = [line.text] if is_raw[last] else [*scope, line.text]
+        while len(" ".join(scope[1:]).split()) > _LONGEST_SCOPE:
+            del scope[0]
         if line.runs_on:
             is_broken = stops[last] < _DOUBTFUL_END
             ahead = is_broken or is_qualified(line.text, following.text)
-            back = is_broken or governs(sentence, following.text)
+            back = is_broken or governs(" ".join(scope), following.text)
         else:
             is_open, is_continued = lacks_main_clause(line.text), is_fragment(following.text)
             is_slip = is_continued and stops[last] < _FALSE_STOP
             ahead = is_open or is_slip or line.text.endswith(_TRAILING_OFF)
             back = is_open or is_continued or bool(MISTAKE.search(line.text))
-            sentence = ""
+        if disowns(following.text):
+            ahead = back = True
+        if not (line.runs_on and back):
+            scope = []
         lines[number] = lines[number]._replace(needs_next=bool(ahead))
         lines[number + 1] = following._replace(needs_previous=bool(back))
     return lines
 
 
-def _stops(words: Sequence[Word], marks: np.ndarray, tags: Tags) -> np.ndarray:
+def _stops(
+    words: Sequence[Word], marks: np.ndarray, tags: Tags, lacks_stops: np.ndarray
+) -> np.ndarray:
     """The probability that a clause that can stand alone ends after each word."""
     stops: np.ndarray = tags.marks[:, MARKS.index(".") :].sum(axis=1)
     # A pause is one more sign of an end, and no proof: "do not ... use ice".
@@ -98,7 +123,7 @@ def _stops(words: Sequence[Word], marks: np.ndarray, tags: Tags) -> np.ndarray:
             stops[place] = 0
         elif following in JOINTS:
             stops[place] += _COMMA_WEIGHT * min(commas[place], 1 - stops[place])
-        elif marks[place] in (MARKS.index(""), MARKS.index(",")):
+        elif marks[place] in (MARKS.index(""), MARKS.index(",")) and not lacks_stops[place]:
             stops[place] *= _JOINTLESS_WEIGHT
     return stops
 

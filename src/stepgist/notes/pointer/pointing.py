@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from stepgist.notes.grammar import NEGATION, forbids, refers_back
 from stepgist.notes.pointer.clauses import lines_of
 from stepgist.notes.pointer.salience import line_features, salience
-from stepgist.notes.pointer.tagger import KINDS, Tags
+from stepgist.notes.pointer.tagger import KINDS, TURN_WORDS, Tags
 from stepgist.notes.pointer.tidying import tidy
 from stepgist.results import Kind
 from stepgist.settings import Length
@@ -15,7 +17,7 @@ from stepgist.transcripts.lines import Word
 from stepgist.transcripts.words import terms
 
 # All of these were chosen on validation records.
-_LEAST_SALIENCE = {"short": 1.5, "normal": 0.68, "long": 0}
+_LEAST_SALIENCE = {"short": 1.5, "normal": 0.62, "long": 0}
 # Where few lines pass, the best of the others are taken up to this share of the words.
 _LEAST_SHARE = {"short": 0.1, "normal": 0.25, "long": 0.45}
 _LEAST_FALLBACK_SALIENCE = 0
@@ -27,6 +29,8 @@ _LENGTH_WEIGHT = 0.3
 _MOST_STEP_EXCESS = 1
 # A line is a warning from this probability on, however likely another kind is.
 _LEAST_WARNING = 0.4
+# Below this, a line that forbids nothing only sounds like one: "It is a big concern to me".
+_LEAST_WARNING_SALIENCE = -1
 _MOST_JOINED_WORDS = 30
 
 
@@ -55,6 +59,12 @@ class PointedSpeech:
         groups = self._groups(self._with_context(self._chosen(length)))
         return _without_repeats([self._note(group) for group in groups])
 
+    @property
+    def turns(self) -> np.ndarray:
+        """The log-odds that each line turns to a new subject."""
+        log_odds = np.diff(np.log(self.tags.turns.clip(min=1e-6)))
+        return np.array([log_odds[line[:TURN_WORDS]].mean() for line in self.lines])
+
     def _probability(self, kind: Kind, words: range) -> float:
         return float(self.tags.kinds[words, KINDS.index(kind)].mean())
 
@@ -65,7 +75,8 @@ class PointedSpeech:
     def _warns(self, number: int) -> bool:
         line = self._lines[number]
         is_likely = self._probability("warning", line.words) >= _LEAST_WARNING
-        return bool(terms(line.text)) and (is_likely or forbids(line.text))
+        has_content = self._salience[number] >= _LEAST_WARNING_SALIENCE
+        return bool(terms(line.text)) and ((is_likely and has_content) or forbids(line.text))
 
     def _chosen(self, length: Length) -> set[int]:
         chosen = set(self._warnings)
@@ -112,6 +123,9 @@ class PointedSpeech:
             return False
         line = self._lines[number]
         if line.needs_previous or self._lines[number - 1].needs_next:
+            return True
+        # A line that is only there for a pronoun's sake would be junk on its own.
+        if refers_back(line.text) and self._salience[number - 1] < _LEAST_FALLBACK_SALIENCE:
             return True
         fits = line.words.stop - self.lines[group[0]].start <= _MOST_JOINED_WORDS
         is_alike = (number in self._warnings) == (number - 1 in self._warnings)

@@ -8,32 +8,35 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stepgist.notes.pointer.clauses import Line
-from stepgist.notes.pointer.tagger import KINDS, Tags
+from stepgist.notes.pointer.tagger import KINDS, RATINGS, Tags
 from stepgist.notes.pointer.tidying import tidy
 from stepgist.transcripts.lines import Word
 from stepgist.transcripts.words import terms
 
 Features = dict[str, float]
 
+# How good a note a line of each rating makes.
+WORTH = {"key": 1, "good": 0.85, "fair": 0.35, "junk": 0}
 # In log-odds that the line makes a good note.
 WEIGHTS: Features = {
-    "bias": -2.73,
-    "mean kept": 0.42,
-    "most kept": 0.34,
-    "step": -0.41,
-    "point": -0.45,
-    "log terms": 1.04,
-    "log words": 0.48,
-    "share noted": -0.3,
-    "opens": -0.36,
-    "closes": -0.21,
-    "needs the picture": -0.28,
-    "points": -0.08,
-    "tells of the speaker": -0.16,
-    "announces": -0.61,
-    "asks": -0.52,
-    "is broken off": -0.33,
-    "stresses": 0.29,
+    "bias": -1.58,
+    "worth": 0.76,
+    "mean kept": 0.18,
+    "most kept": 0.22,
+    "step": -0.27,
+    "point": -0.58,
+    "log terms": 0.78,
+    "log words": 0.1,
+    "share noted": -0.19,
+    "opens": -0.24,
+    "closes": 0.07,
+    "needs the picture": -0.13,
+    "points": -0.07,
+    "tells of the speaker": 0.03,
+    "announces": -0.07,
+    "asks": -0.55,
+    "is broken off": 0.02,
+    "stresses": 0.22,
 }
 _SIGNS = {
     "needs the picture": r"\b(?:here|there(?!'s| is| are)|like (?:this|that|so)"
@@ -81,6 +84,7 @@ def line_features(
         length = max(len(text.split()), _STEP_WORDS * step)
         yield {
             "bias": 1,
+            "worth": _log_odds(tags.ratings[line.words].mean(axis=0) @ [WORTH[r] for r in RATINGS]),
             "mean kept": _log_odds(kept.mean()),
             "most kept": _log_odds(kept.max()),
             "step": step,

@@ -9,19 +9,23 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from stepgist.results import Rating
 from stepgist.transcripts.lines import ends_sentence
 
 # What may follow a word. In the head's input, `UNKNOWN_MARK` stands for all marks of raw captions.
 MARKS = ("", ",", ".", "?")
 UNKNOWN_MARK = len(MARKS)
 KINDS = (None, "step", "warning", "point")
+RATINGS: tuple[Rating, ...] = get_args(Rating)
+# So many words from its start are tagged as a turn to a new subject.
+TURN_WORDS = 6
 # The number of classes of each field of `Tags`.
-TAG_SIZES = (len(KINDS), 2, 2, 3, len(MARKS))
+TAG_SIZES = (len(KINDS), 2, 2, 3, len(RATINGS), 2, len(MARKS))
 
 _WINDOW_TOKENS = 400
 _MOST_TOKENS_A_WORD = 8
@@ -46,6 +50,10 @@ class Tags(NamedTuple):
     firsts: np.ndarray
     # Outside, first or further word of a tool or material.
     needs: np.ndarray
+    # How good a note its line makes, by `RATINGS`.
+    ratings: np.ndarray
+    # Whether it is among the first words of a new subject.
+    turns: np.ndarray
     # The punctuation after the word, by `MARKS`.
     marks: np.ndarray
 

@@ -1,8 +1,8 @@
 """From speech and frames to notes, needs, chapters, a title and a summary."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -17,11 +17,11 @@ from stepgist.notes.lesson import (
     plan_chapters,
 )
 from stepgist.notes.overview.digest import Digest, digest_of
-from stepgist.notes.overview.selection import ENOUGH_TOPICS, Overview, checked_overview, evidence_of
+from stepgist.notes.overview.selection import Overview, checked_overview, evidence_of
 from stepgist.notes.pointer.needs import needs_of
 from stepgist.notes.pointer.pointing import Note, PointedSpeech
 from stepgist.notes.pointer.tagger import Tagger
-from stepgist.notes.seq2seq.generator import TextGenerator
+from stepgist.notes.seq2seq.generator import Draft, TextGenerator
 from stepgist.notes.writers.steps import steps_of
 from stepgist.results import Chapter, Frames
 from stepgist.settings import Length
@@ -56,9 +56,7 @@ class PointedWriter:
         plans = [self._plan(lesson) for lesson in lessons]
         # All chapters of all lessons are written together, as batches are faster.
         digests = [digest for plan in plans for digest in plan.digests]
-        places = accumulate((len(plan.digests) for plan in plans), initial=0)
-        wholes = {place for place, plan in zip(places, plans, strict=False) if not plan.chapters}
-        written = iter(self._overviews(digests, wholes))
+        written = iter(self._overviews(digests))
         return [
             self._notes(lesson, plan, list(islice(written, len(plan.digests))))
             for lesson, plan in zip(lessons, plans, strict=True)
@@ -77,7 +75,7 @@ class PointedWriter:
             return digest_of(texts[places.start : places.stop], within, chosen, self._writer.codec)
 
         spoken = [segment_of(words, line) for line in speech.lines]
-        chapters, firsts = plan_chapters(lesson, spoken, self._length)
+        chapters, firsts = plan_chapters(lesson, spoken, self._length, speech.turns)
         starts = [*(line.start for line in speech.lines), len(words)]
         digests = [digest(range(len(words)), lesson.frames)]
         for chapter, (first, end) in zip(chapters, pairwise([*firsts, len(spoken)]), strict=True):
@@ -85,30 +83,15 @@ class PointedWriter:
             digests.append(digest(range(starts[first], starts[end]), frames))
         return _Plan(speech, chapters, digests)
 
-    def _overviews(self, digests: Sequence[Digest], wholes: Set[int]) -> list[Overview]:
-        """Empty where nothing is said. `wholes` are the places of lessons without chapters."""
-        codec = self._writer.codec
-        spoken = [place for place, digest in enumerate(digests) if digest.source.speech]
-        drafts = dict(
-            zip(spoken, self._writer.write([digests[n].source for n in spoken]), strict=True)
-        )
+    def _overviews(self, digests: Sequence[Digest]) -> list[Overview]:
+        """Empty where nothing is said."""
+        drafts = iter(self._writer.write([d.source for d in digests if d.source.speech]))
+        return [self._overview(next(drafts), d) if d.source.speech else Overview() for d in digests]
+
+    def _overview(self, draft: Draft, digest: Digest) -> Overview:
         if not self._writer.recipe.decoding.faithful:
-            plain = {place: Overview(draft.title, draft.summary) for place, draft in drafts.items()}
-            return [plain.get(place, Overview()) for place in range(len(digests))]
-        evidence = {place: evidence_of(digests[place], codec) for place in spoken}
-        overviews = {n: checked_overview([drafts[n]], evidence[n]) for n in spoken}
-        # A search's candidates share most topics. More come from the notes that none of them cite.
-        rests = {
-            place: rest
-            for place, overview in overviews.items()
-            if place in wholes
-            and 0 < len(overview.topics) < ENOUGH_TOPICS
-            and (rest := digests[place].without(overview.topics.values())).notes
-        }
-        further = self._writer.write([rest.source for rest in rests.values()], ["summary"])
-        for place, draft in zip(rests, further, strict=True):
-            overviews[place] = checked_overview([drafts[place], draft], evidence[place])
-        return [overviews.get(place, Overview()) for place in range(len(digests))]
+            return Overview(draft.title, draft.summary)
+        return checked_overview(draft, evidence_of(digest, self._writer.codec))
 
     def _notes(self, lesson: Lesson, plan: _Plan, overviews: Sequence[Overview]) -> Notes:
         whole, *parts = overviews

@@ -8,7 +8,7 @@ import numpy as np
 
 from stepgist.errors import InputError
 from stepgist.notes.seq2seq.codec import Source
-from stepgist.results import Frames, Kind
+from stepgist.results import Frames, Kind, Rating
 from stepgist.settings import Target
 
 FrameChoice = Literal["true", "swapped", "none"]
@@ -27,6 +27,7 @@ class Example:
     """`notes` is None where nobody labelled any, and empty where nothing is worth noting.
 
     `steps` are the plain steps of a record without `notes`, which a pointer learns once cited.
+    `ratings` and `turns` go by the places of words, and `turns` is None where nobody labelled any.
     """
 
     id: str
@@ -35,6 +36,8 @@ class Example:
     notes: Sequence[Citation] | None = None
     needs: Sequence[str] = ()
     steps: Sequence[str] = ()
+    ratings: Sequence[tuple[Rating, range]] = ()
+    turns: Sequence[int] | None = None
 
     def with_frames(self, frames: Frames | None) -> "Example":
         return replace(self, source=replace(self.source, frames=frames))

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from stepgist.errors import InputError
 from stepgist.inputs.loading import frames_of, transcript_of
@@ -49,8 +49,12 @@ def load_examples(
         targets = {target: texts[target] for target in recipe.text.targets if texts[target]}
         notes = citations_of(record)
         steps = [step for step in record.steps if step and notes is None]
+        words_in = _word_finder(record)
+        ratings = [(line.rating, words_in(*line.span)) for line in record.ratings]
+        turns = record.turns and [words_in(start, start).start for start in record.turns]
+        source = Source(text, frames)
         examples.append(
-            Example(record.id, Source(text, frames), targets, notes, record.needs, steps)
+            Example(record.id, source, targets, notes, record.needs, steps, ratings, turns)
         )
     return examples
 
@@ -59,14 +63,15 @@ def citations_of(record: Record) -> list[Citation] | None:
     """The record's `notes`, with their spans as places of the words of its `transcript`."""
     if record.notes is None:
         return None
+    words_in = _word_finder(record)
+    return [Citation(note.kind, note.text, words_in(*note.span)) for note in record.notes]
+
+
+def _word_finder(record: Record) -> Callable[[int, int], range]:
+    """From a range of the characters of the record's `transcript` to the places of its words."""
     words = list(re.finditer(r"\S+", record.transcript or ""))
     starts, ends = [word.start() for word in words], [word.end() for word in words]
-    return [
-        Citation(
-            n.kind, n.text, range(bisect_right(ends, n.span[0]), bisect_left(starts, n.span[1]))
-        )
-        for n in record.notes
-    ]
+    return lambda start, end: range(bisect_right(ends, start), bisect_left(starts, end))
 
 
 def reference_summary(record: Record, recipe: Recipe) -> str:

@@ -32,8 +32,8 @@ _log = logging.getLogger("stepgist")
 Row = dict[str, np.ndarray]
 
 _LABELS = tuple(f"{name}_labels" for name in Tags._fields)
-# By the fields of `Tags`. Few words are a need or a note's first, so those losses are small.
-_LOSS_WEIGHTS = (1, 1, 1, 2, 1)
+# By the fields of `Tags`. Few words are a need or a turn, so those losses are small.
+_LOSS_WEIGHTS = (1, 1, 1, 2, 2, 4, 1)
 # A lost warning costs more than a lost step, and warnings are rare.
 _WARNING_WEIGHT = 2
 # So many punctuated windows are shown as raw captions.
@@ -101,7 +101,7 @@ def _rows(examples: Sequence[Example], cutter: WindowCutter) -> list[Row]:
         if example.notes is None:
             continue
         words = example.source.text.split()
-        labels = dict(zip(_LABELS, word_labels(words, example.notes, example.needs), strict=True))
+        labels = dict(zip(_LABELS, word_labels(example), strict=True))
         for arrays, read, _ in cutter.windows(words, with_margins=False):
             inputs = {name: array[0] for name, array in arrays.items()}
             rows.append(inputs | {name: row[read] for name, row in labels.items()})

@@ -175,5 +175,7 @@ def _identity(recipe: Recipe, examples: Sequence[Example], start: ModelFolder | 
         fingerprint(e.id, e.source.text, len(e.source.frames or ()), e.targets) for e in examples
     ]
     if recipe.has_pointer:
-        data += [fingerprint(repr(e.notes), e.needs, *e.steps) for e in examples]
+        data += [
+            fingerprint(repr((e.notes, e.ratings)), e.needs, e.turns, *e.steps) for e in examples
+        ]
     return fingerprint(settings, data, start and start.info.revision)

@@ -25,6 +25,7 @@ from stepgist.results import Segment, Transcript
 from stepgist.settings import Length
 from stepgist.transcripts.language import foreign_language
 from stepgist.transcripts.lines import (
+    LONGEST_SENTENCE,
     Cutting,
     Word,
     cut_lines,
@@ -37,8 +38,6 @@ from stepgist.transcripts.lines import (
 
 # Without the pointer, a sentence is cut only where it is too long to be one.
 _CUTTING = Cutting(likely=0.9, long_words=40, most_words=40)
-# Words. A longer sentence is a stretch of raw captions.
-_LONGEST_SENTENCE = 60
 # Characters of the screen's text for one line.
 _MOST_SCREEN_CHARACTERS = 160
 # Full stops of the scripts that have their own.
@@ -61,7 +60,12 @@ class Script:
     salient: frozenset[int] = frozenset()
     needs: Sequence[str] = ()
     screen_text: Sequence[Segment] = field(default=())
-    is_pointed: bool = False
+    # For each piece, as in `PointedSpeech`. None where no pointer read the speech.
+    turns: np.ndarray | None = None
+
+    @property
+    def is_pointed(self) -> bool:
+        return self.turns is not None
 
     @property
     def language(self) -> Language | None:
@@ -116,7 +120,8 @@ def script_of(lesson: Lesson, load_tagger: Callable[[], Tagger | None], length: 
     quotes = speech.notes(length)
     salient = frozenset(place for note in speech.notes("short") for place in note.words)
     lines = _joined(words, speech.lines, ENGLISH, quotes)
-    return Script(code, words, speech.lines, lines, quotes, salient, needs_of(speech), shown, True)
+    needs = needs_of(speech)
+    return Script(code, words, speech.lines, lines, quotes, salient, needs, shown, speech.turns)
 
 
 def _text(words: Sequence[Word], places: range) -> str:
@@ -144,7 +149,7 @@ def _joined(
     """The pieces, joined where one could be misread without the other, as within a warning."""
     within = {place for note in quotes if note.kind == "warning" for place in note.words[1:]}
     sentences = sentence_ranges([word.text for word in words])
-    sentence_starts = {n: s.start for s in sentences if len(s) <= _LONGEST_SENTENCE for n in s}
+    sentence_starts = {n: s.start for s in sentences if len(s) <= LONGEST_SENTENCE for n in s}
     lines = list(pieces[:1])
     for piece, following in pairwise(pieces):
         before = range(min(sentence_starts.get(piece.start, piece.start), piece.start), piece.stop)

@@ -116,7 +116,7 @@ class ServedWriter:
     ) -> tuple[Notes, int]:
         """The title, the summary and the chapters, and how many of their texts gave way."""
         spoken = [segment_of(script.words, piece) for piece in script.pieces]
-        chapters, firsts = plan_chapters(lesson, spoken, self._length)
+        chapters, firsts = plan_chapters(lesson, spoken, self._length, script.turns)
         starts = [*(piece.start for piece in script.pieces), len(script.words)]
         parts = [
             range(starts[first], starts[end]) for first, end in pairwise([*firsts, len(spoken)])
