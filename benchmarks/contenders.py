@@ -55,10 +55,10 @@ def faster_whisper(name):
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     from stepgist.runtime.devices import cpu_threads
-    from stepgist.runtime.storage import Cache
-    from stepgist.transcripts.speech.recognizer import Recognizer
+    from stepgist.runtime.hub import locate
+    from stepgist.transcripts.speech.recognizer import converted
 
-    folder = Recognizer(name, "cpu", Cache()).prepare()
+    folder = converted(locate(name))
     model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=cpu_threads())
 
     def hear(sound):

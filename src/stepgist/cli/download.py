@@ -17,7 +17,8 @@ def download(model: ModelName = "ready", speech_model: SpeechModel = DEFAULT_SPE
     from stepgist.transcripts.speech.recognizer import Recognizer
     from stepgist.vision.encoder_names import open_encoder, open_onnx_encoder
 
-    folder, onnx = open_folder(model), uses_onnx(choose_device())
+    folder, device = open_folder(model), choose_device()
+    onnx = uses_onnx(device)
     check_can_load(folder)
     recipe = folder.recipe
     if not recipe.scratch.network:
@@ -34,7 +35,7 @@ def download(model: ModelName = "ready", speech_model: SpeechModel = DEFAULT_SPE
             print(encoder.name)
         else:
             print(open_encoder(recipe.frames).name)
-    Recognizer(speech_model, "cpu", Cache()).prepare()
+    Recognizer(speech_model, device, Cache()).prepare()
     print(speech_model)
     vectors.SentenceEncoder()
     print(vectors.MODEL)

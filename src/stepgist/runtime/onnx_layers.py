@@ -23,7 +23,7 @@ from stepgist.runtime.weights import Weights
 MASKED = -1e9
 _ROTATED_TOGETHER = 32
 # Without VNNI instructions, x86 adds two products in 16 bits, and larger weights would overflow.
-_LARGEST_WEIGHT = 63
+LARGEST_WEIGHT = 63
 # A state from -1 to 1 becomes a byte by this step and this zero point.
 _STATE_STEP = 1 / 127
 _STATE_ZERO = np.uint8(128)
@@ -123,7 +123,7 @@ class Layer:
         columns, scales = [], []
         for block in self.weights.row_blocks(f"{self.prefix}weight"):
             rotated = matmul(block.reshape(-1, len(rotation)), rotation).reshape(block.shape)
-            scale = np.abs(rotated).max(axis=1).clip(min=1e-12) / _LARGEST_WEIGHT
+            scale = np.abs(rotated).max(axis=1).clip(min=1e-12) / LARGEST_WEIGHT
             columns.append(np.rint(rotated / scale[:, None]).astype(np.int8).T.copy())
             scales.append(scale)
         return np.concatenate(columns, axis=1), np.concatenate(scales)

@@ -9,13 +9,13 @@ from builders import SPEECH, clip, tiny_model
 
 from stepgist import ModelError
 from stepgist.notes.model_folder import open_folder, save_folder
-from stepgist.notes.seq2seq import onnx_decoder as decoder
 from stepgist.notes.seq2seq.codec import Source
-from stepgist.notes.seq2seq.decoding import SearchRules
 from stepgist.notes.seq2seq.onnx_graphs import BartGraphs
 from stepgist.notes.seq2seq.onnx_model import OnnxModel, can_run_on_onnx
 from stepgist.research.models.model import Model
 from stepgist.research.models.presets import preset
+from stepgist.runtime import onnx_decoder as decoder
+from stepgist.runtime.beam_search import SearchRules
 from stepgist.runtime.onnx_layers import Layer
 
 SOURCES = [Source(SPEECH, clip(3)), Source("Sand it.", clip(1)), Source(""), Source("Wipe </s> it")]

@@ -6,7 +6,7 @@ from transformers import AutoModelForSeq2SeqLM, BartForConditionalGeneration
 
 from stepgist import ModelError, UsageError
 from stepgist.notes.seq2seq.codec import Source
-from stepgist.notes.seq2seq.decoding import SearchRules
+from stepgist.notes.seq2seq.decoding import search_rules
 from stepgist.research.models.model import Model
 
 ALL_TARGETS = ["title", "summary", "steps"]
@@ -36,7 +36,7 @@ def test_with_fusion_at_zero_the_network_is_the_stock_model(backbones, name, lay
     torch.testing.assert_close(
         loss, cross_entropy(expected.logits.transpose(1, 2), targets.labels, reduction="sum")
     )
-    options = SearchRules.of("summary", 16, model.recipe.decoding).options()
+    options = search_rules("summary", 16, model.recipe.decoding).options()
     beams = stock.generate(
         **inputs,
         **options,

@@ -1,8 +1,9 @@
 """The rules of beam search, and the mending of output that ran out of room."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from stepgist.runtime.beam_search import SearchRules
 from stepgist.settings import DecodingSettings, Target
 from stepgist.transcripts.lines import ends_sentence, sentences
 
@@ -13,32 +14,10 @@ if TYPE_CHECKING:
 Search = Callable[[list[int], dict[str, Any]], "Tensor"]
 
 
-class SearchRules(NamedTuple):
-    beams: int
-    max_length: int
-    no_repeat_ngram: int
-    length_penalty: float
-    early_stopping: bool
-
-    @classmethod
-    def of(cls, target: Target, max_length: int, settings: DecodingSettings) -> "SearchRules":
-        ngram = settings.steps_no_repeat_ngram if target == "steps" else settings.no_repeat_ngram
-        early = settings.early_stopping or settings.beams == 1
-        return cls(settings.beams, max_length, ngram, settings.length_penalty, early)
-
-    def options(self) -> dict[str, Any]:
-        """As transformers' `generate` takes them."""
-        options: dict[str, Any] = {
-            "num_beams": self.beams,
-            "max_length": self.max_length,
-            "no_repeat_ngram_size": self.no_repeat_ngram,
-        }
-        if self.beams > 1:
-            options |= {
-                "length_penalty": self.length_penalty,
-                "early_stopping": self.early_stopping,
-            }
-        return options
+def search_rules(target: Target, max_length: int, settings: DecodingSettings) -> SearchRules:
+    ngram = settings.steps_no_repeat_ngram if target == "steps" else settings.no_repeat_ngram
+    early = settings.early_stopping or settings.beams == 1
+    return SearchRules(settings.beams, max_length, ngram, settings.length_penalty, early)
 
 
 def whole_sentences(text: str, most: int) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import get_args
 
 from stepgist.notes.seq2seq.codec import STEP_SEPARATOR, Codec, Source, split_steps
-from stepgist.notes.seq2seq.decoding import SearchRules, whole_sentences
+from stepgist.notes.seq2seq.decoding import search_rules, whole_sentences
+from stepgist.runtime.beam_search import SearchRules
 from stepgist.runtime.progress import track
 from stepgist.settings import Recipe, Target
 
@@ -64,7 +65,7 @@ class TextGenerator:
 
     def _rules(self, target: Target) -> SearchRules:
         limit = max(self.recipe.text.target_tokens, len(self.codec.prompt(target)) + 1)
-        return SearchRules.of(target, limit, self.recipe.decoding)
+        return search_rules(target, limit, self.recipe.decoding)
 
     def _draft(self, found: Mapping[Target, list[list[int]]], source: Source) -> Draft:
         texts = {t: [self._text(tokens, source, t) for tokens in found[t]] for t in found}

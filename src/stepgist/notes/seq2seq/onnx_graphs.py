@@ -10,6 +10,7 @@ import numpy as np
 
 from stepgist.runtime.hub import Snapshot
 from stepgist.runtime.onnx_builder import GraphBuilder, Value, concatenate, stack
+from stepgist.runtime.onnx_decoder_layers import DecodingStep
 from stepgist.runtime.onnx_layers import (
     MASKED,
     Layer,
@@ -98,65 +99,20 @@ class BartGraphs:
         return fusion["norm"].norm(text) if self._recipe.fusion.norm else text
 
     def _write_decoder(self, model: Layer) -> None:
-        """From new tokens to the likeliest next ones, with the new keys and values.
-
-        `visible` says which slots of the past, and then which new tokens, each new token sees.
-        The length of `places` says how many of the likeliest tokens to give.
-        """
-        graph = model.graph
-        tokens = graph.input("tokens", np.int64, [None, None])
-        positions = graph.input("positions", np.int64, [None, None])
-        visible = graph.input("visible", bool, [None, None, None])
-        source_mask = graph.input("source_mask", bool, [None, None])
-        places = graph.input("places", np.float32, [None])
-        past_bias = visible.apply("Where", 0.0, MASKED).apply("Unsqueeze", [1])
+        step = DecodingStep(model.graph, self._width, self._decoder_heads)
+        source_mask = model.graph.input("source_mask", bool, [None, None])
         source_bias = source_mask.apply("Where", 0.0, MASKED).apply("Unsqueeze", [1, 2])
-
-        states = self._embed(model, "decoder", tokens, positions)
-        new_keys, new_values = [], []
+        states = self._embed(model, "decoder", step.tokens, step.positions)
         for number, layer in enumerate(model.numbered("decoder.layers")):
-            update, key, value = self._attend_past(layer["self_attn"], number, states, past_bias)
-            new_keys.append(key)
-            new_values.append(value)
+            update = step.attend_past(layer["self_attn"], states)
             states = layer["self_attn_layer_norm"].norm(states + update)
-            update = self._attend_source(layer["encoder_attn"], number, states, source_bias)
+            keys, values = step.memory("source", number)
+            scores = step.query(layer["encoder_attn"], states) @ keys + source_bias
+            seen = join_heads(scores.apply("Softmax") @ values)
+            update = layer["encoder_attn.out_proj"].int8_linear(seen)
             states = layer["encoder_attn_layer_norm"].norm(states + update)
             states = self._feed_forward(layer, states)
-
         logits = model[self._token_table].int8_linear(states)
         if model.has("final_logits_bias"):
             logits += model.array("final_logits_bias")
-        likeliest = graph.node("TopK", [logits.apply("LogSoftmax"), places.length(0)], outputs=2)
-        graph.save(*likeliest, stack(new_keys), stack(new_values))
-
-    def _attend_past(
-        self, layer: Layer, number: int, states: Value, bias: Value
-    ) -> tuple[Value, Value, Value]:
-        """The update of `states`, and their keys and values."""
-        keys, values = self._memory(layer.graph, "past", number)
-        query = self._query(layer, states)
-        key, value = (
-            split_heads(layer[f"{part}_proj"].int8_linear(states), self._decoder_heads)
-            for part in "kv"
-        )
-        # Scores are joined, as joining the keys would copy the whole past at every step.
-        scores = concatenate([query @ keys, query @ key.transpose(0, 1, 3, 2)], axis=3)
-        lengths = concatenate([values.length(2), value.length(2)], axis=0)
-        old, new = layer.graph.node("Split", [(scores + bias).apply("Softmax"), lengths], 2, axis=3)
-        return layer["out_proj"].int8_linear(join_heads(old @ values + new @ value)), key, value
-
-    def _attend_source(self, layer: Layer, number: int, states: Value, bias: Value) -> Value:
-        keys, values = self._memory(layer.graph, "source", number)
-        shares = (self._query(layer, states) @ keys + bias).apply("Softmax")
-        return layer["out_proj"].int8_linear(join_heads(shares @ values))
-
-    def _query(self, layer: Layer, states: Value) -> Value:
-        scale = (self._width // self._decoder_heads) ** -0.5
-        return split_heads(layer["q_proj"].int8_linear(states) * scale, self._decoder_heads)
-
-    def _memory(self, graph: GraphBuilder, name: str, number: int) -> tuple[Value, Value]:
-        heads, width = self._decoder_heads, self._width // self._decoder_heads
-        return (
-            graph.input(f"{name}_keys_{number}", np.float32, [None, heads, width, None]),
-            graph.input(f"{name}_values_{number}", np.float32, [None, heads, None, width]),
-        )
+        step.save(logits)

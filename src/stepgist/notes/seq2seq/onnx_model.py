@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from stepgist.notes.model_folder import WEIGHTS, ModelFolder
-from stepgist.notes.seq2seq.beam_search import BeamSearch
 from stepgist.notes.seq2seq.codec import Codec, Source
-from stepgist.notes.seq2seq.decoding import SearchRules
 from stepgist.notes.seq2seq.generator import Sequences, TextGenerator
-from stepgist.notes.seq2seq.onnx_decoder import Encoded, decode
 from stepgist.notes.seq2seq.tokenizer import SubwordTokenizer
+from stepgist.runtime.beam_search import BeamSearch, SearchRules
 from stepgist.runtime.devices import return_free_memory
 from stepgist.runtime.hub import Snapshot, locate
 from stepgist.runtime.onnx import Graph
+from stepgist.runtime.onnx_decoder import decode
 from stepgist.runtime.storage import fingerprint, prepared
 from stepgist.settings import Recipe, Target
 
@@ -77,9 +77,22 @@ class OnnxModel(TextGenerator):
     def search(self, sources: Sequence[Source], rules: Mapping[Target, SearchRules]) -> Sequences:
         codec, end = self.codec, self.codec.tokenizer.end
         searches = [{t: BeamSearch(codec.prompt(t), rules[t], end) for t in rules} for _ in sources]
-        # One at a time, so that no work goes into padding.
-        outputs = (self._encoder(codec.source_arrays([source])) for source in sources)
-        encoded = [Encoded(keys[:, 0], values[:, 0]) for keys, values in outputs]
-        decode(self._decoder, encoded, [list(row.values()) for row in searches])
+        decode(self._decoder, self._encoded(sources), [list(row.values()) for row in searches])
         return_free_memory()
         return [{target: row[target].results for target in rules} for row in searches]
+
+    def _encoded(self, sources: Sequence[Source]) -> dict[str, np.ndarray]:
+        """The decoder's inputs, padded to the longest source."""
+        given = [self.codec.source_arrays([source]) for source in sources]
+        lengths = np.array([arrays["tokens"].shape[1] for arrays in given])
+        inputs = {"source_mask": np.arange(lengths.max()) < lengths[:, None]}
+        # One at a time, so that no work goes into padding.
+        for row, (keys, values) in enumerate(map(self._encoder, given)):
+            layers, _, heads, width, length = keys.shape
+            if not row:
+                all_keys = np.zeros((layers, len(given), heads, width, lengths.max()), np.float32)
+                all_values = np.zeros(all_keys.mT.shape, np.float32)
+            all_keys[:, row, :, :, :length] = keys[:, 0]
+            all_values[:, row, :, :length] = values[:, 0]
+        inputs |= {f"source_keys_{number}": layer for number, layer in enumerate(all_keys)}
+        return inputs | {f"source_values_{n}": layer for n, layer in enumerate(all_values)}

@@ -9,7 +9,6 @@ from transformers import AutoTokenizer
 from stepgist.notes.cues import ZeroShotLabels
 from stepgist.notes.model_folder import ModelFolder
 from stepgist.notes.seq2seq.codec import Source
-from stepgist.notes.seq2seq.decoding import SearchRules
 from stepgist.notes.seq2seq.generator import Sequences, TextGenerator
 from stepgist.notes.seq2seq.tokenizer import SubwordTokenizer, Tokenizer
 from stepgist.research.models.network import Network
@@ -17,6 +16,7 @@ from stepgist.research.models.pretrained.network import FusedNetwork
 from stepgist.research.models.scratch.networks import build_scratch_network
 from stepgist.research.models.scratch.words import WordTokenizer
 from stepgist.research.models.tensors import TensorCodec
+from stepgist.runtime.beam_search import SearchRules
 from stepgist.runtime.devices import has_bfloat16
 from stepgist.runtime.hub import locate
 from stepgist.runtime.progress import track

@@ -1,22 +1,22 @@
 """Speech recognition through faster-whisper. Other languages are translated, unless asked."""
 
 import ctypes
-import json
 import logging
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from faster_whisper import WhisperModel
-from faster_whisper.vad import get_speech_timestamps
+from faster_whisper.transcribe import restore_speech_timestamps
 
 from stepgist.errors import InputError, UsageError
-from stepgist.media.audio import SAMPLE_RATE, audio_stretches
+from stepgist.media.audio import SAMPLE_RATE
 from stepgist.media.container import Media
 from stepgist.results import ForeignSpeech, Segment, Transcript
 from stepgist.runtime.hub import Snapshot, locate
@@ -26,35 +26,33 @@ from stepgist.runtime.threads import loaded_once, prefetch
 from stepgist.transcripts.cleaning import unlooped
 from stepgist.transcripts.language import foreign_language
 from stepgist.transcripts.pending import PendingTranscript
+from stepgist.transcripts.speech.checkpoint import Checkpoint
 from stepgist.transcripts.speech.code_switching import CodeSwitchingBatches
+from stepgist.transcripts.speech.onnx_whisper import CpuWhisper
 from stepgist.transcripts.speech.segmenting import window_segments
 from stepgist.transcripts.speech.translation import REMEDY, joined
-from stepgist.transcripts.speech.whisper import Batches, CpuWhisper
+from stepgist.transcripts.speech.voice import Stretch, has_voice, voice_stretches
+from stepgist.transcripts.speech.whisper import Batches
 
 _log = logging.getLogger("stepgist")
 
 # Raise this when the same input and settings would give another transcript.
-_VERSION = 5
-# Raise this when the same model would give another graph.
-_GRAPH_VERSION, _ENCODER = 1, "encoder.onnx"
+_VERSION = 6
+# Raise this when the same model would give other graphs.
+_GRAPH_VERSION = 2
 # Raise this when the same model would be converted otherwise.
 _CONVERSION_VERSION = 2
 # Windows are decoded together while their keys and values fit in this many bytes.
 _BATCH_BYTES = 300e6
 _FEWEST_BATCHED_WINDOWS = 4
 _MOST_BATCHED_WINDOWS = 16
-# Only this much sound is in memory at a time.
-_STRETCH_SECONDS = 450
-# Whisper's input has this fixed length.
-_WINDOW_SECONDS = 30
-# With this probability of English in the first window, no other is checked.
+# With this probability of English in the first seconds of voice, no more are checked.
 _SURE = 0.8
-# Otherwise this many windows vote on the language.
-_CHECKED_WINDOWS = 4
+_FIRST_SECONDS = 15
+# Otherwise this many seconds vote on the language.
+_VOTING_SECONDS = 100
 # With this share of the vote the speech is English, and any other stretch is still translated.
 _ENGLISH_VOTE = 0.3
-# Silero's own default. The voice detector fires for a moment where music starts.
-_SHORTEST_VOICE_MS = 250
 _GLOSSARY_TOKENS = 200
 
 
@@ -79,34 +77,33 @@ class Recognizer:
         return locate(self._name)
 
     @loaded_once
+    def _checkpoint(self) -> Checkpoint:
+        return Checkpoint(self._snapshot)
+
+    @loaded_once
     def _whisper(self) -> Any:
         kind, _, index = _usable_device(self._device).partition(":")
         if kind == "cpu":
-            return CpuWhisper(_converted(self._snapshot), _encoder_graph(self._snapshot))
-        return WhisperModel(str(_converted(self._snapshot)), kind, int(index or 0), "auto")
-
-    @loaded_once
-    def _config(self) -> Any:
-        return json.loads((self._snapshot.folder / "config.json").read_bytes())
+            return CpuWhisper(self._checkpoint, _graphs(self._snapshot))
+        return WhisperModel(str(converted(self._snapshot)), kind, int(index or 0), "auto")
 
     @property
     def _translates(self) -> bool:
         """Turbo and distilled models have a shortened decoder, trained only to transcribe."""
-        return bool(self._config["decoder_layers"] >= self._config["encoder_layers"])
+        config = self._checkpoint.config
+        return bool(config["decoder_layers"] >= config["encoder_layers"])
 
-    @loaded_once
+    @property
     def _batch_size(self) -> int:
-        config = self._config
+        config = self._checkpoint.config
         sizes = (config[key] for key in ("decoder_layers", "max_source_positions", "d_model"))
-        fitting = _BATCH_BYTES // (2 * 4 * math.prod(sizes))
+        bytes_a_number = 1 if isinstance(self._whisper, CpuWhisper) else 4
+        fitting = _BATCH_BYTES // (2 * bytes_a_number * math.prod(sizes))
         return int(np.clip(fitting, _FEWEST_BATCHED_WINDOWS, _MOST_BATCHED_WINDOWS))
 
-    def prepare(self) -> Path:
-        """Download and convert the model, without loading it. Gives CTranslate2's folder."""
-        folder = _converted(self._snapshot)
-        if _usable_device(self._device) == "cpu":
-            _encoder_graph(self._snapshot)
-        return folder
+    def prepare(self) -> None:
+        """Download and convert the model, without loading it."""
+        (_graphs if _usable_device(self._device) == "cpu" else converted)(self._snapshot)
 
     def plan(
         self,
@@ -132,44 +129,46 @@ class Recognizer:
         )
         inputs += ("as spoken",) if as_spoken else ()
         name = f"transcripts/{fingerprint(_VERSION, self._snapshot.revision, *inputs)}.json"
-        choose_options = partial(self._options, media, language, glossary, as_spoken)
+        recognize = partial(self._recognize, media, language, glossary, as_spoken)
         cached = partial(self._cache.get, name, read=_read_transcript, write=_write_transcript)
         if self._cache.has(name):
             # It is recognized again only if the entry proves damaged.
             return PendingTranscript(
-                lambda: cached(lambda: self._recognize(media, choose_options()))
+                lambda: cached(lambda: recognize() if has_voice(media) else Transcript())
             )
-        options = choose_options()
-        return PendingTranscript(
-            lambda: cached(lambda: self._recognize(media, options)), is_slow=options is not None
-        )
+        # Whisper invents words for music and silence.
+        if not has_voice(media):
+            return PendingTranscript(lambda: cached(Transcript))
+        self._hotwords(glossary)
+        if language:
+            self._check_language(media, language, as_spoken)
+        return PendingTranscript(lambda: cached(recognize), is_slow=True)
 
-    def _options(
-        self, media: Media, language: str | None, glossary: Sequence[str], as_spoken: bool
-    ) -> _Options | None:
-        """None for sound without a voice, as Whisper invents words for music and silence."""
-        voice = _first_voice(media, _WINDOW_SECONDS)
-        if not len(voice):
-            return None
-        may_switch = language is None and self._whisper.model.is_multilingual
-        language = language or self._detect_language(media, voice)
+    def _check_language(self, media: Media, language: str, as_spoken: bool) -> None:
         if language not in self._whisper.supported_languages:
             raise UsageError(
                 f"{language}: {self._name} knows no such language. Give a code like en."
             )
-        if language != "en" and as_spoken:
-            return _Options(language, self._hotwords(glossary), may_switch=False, written=language)
-        if language != "en" and not self._translates:
+        if language != "en" and not (as_spoken or self._translates):
             raise self._untranslated(media, language)
-        return _Options(language, self._hotwords(glossary), may_switch)
 
-    def _recognize(self, media: Media, options: _Options | None) -> Transcript:
-        if options is None:
-            return Transcript()
-        language = options.language
+    def _recognize(
+        self, media: Media, language: str | None, glossary: Sequence[str], as_spoken: bool
+    ) -> Transcript:
+        may_switch = language is None and self._checkpoint.is_multilingual
+        stretches: Iterator[Stretch] = prefetch(voice_stretches(media), 1)
+        if language is None:
+            stretches, opening = tee(stretches)
+            language = self._detect_language(opening)
+            # Or it would hold on to every stretch.
+            del opening
+            self._check_language(media, language, as_spoken)
+        options = _Options(language, self._hotwords(glossary), may_switch)
+        if language != "en" and as_spoken:
+            options = options._replace(may_switch=False, written=language)
         segments: list[Segment] = []
         foreign: list[ForeignSpeech] = []
-        for spoken, start, end, found in self._windows(media, options):
+        for spoken, start, end, found in self._windows(stretches, media.duration, options):
             if spoken != options.written:
                 # A fine-tuned model may have unlearned translating, which only its output shows.
                 text = " ".join(segment.text for segment in found)
@@ -188,16 +187,18 @@ class Recognizer:
         return transcript.model_copy(update={"foreign": joined(foreign)})
 
     def _windows(
-        self, media: Media, options: _Options
+        self, stretches: Iterable[Stretch], duration: float, options: _Options
     ) -> Iterator[tuple[str, float, float, list[Segment]]]:
         """The spoken language, start, end and segments of each window that holds speech."""
         language, hotwords, may_switch, written = options
         batches = (CodeSwitchingBatches if may_switch else Batches)(self._whisper)
         with meter("Listening") as report:
-            for start, samples in prefetch(audio_stretches(media, _STRETCH_SECONDS), 1):
+            for stretch in stretches:
+                start = stretch.start
                 # No timestamp tokens: in batches, they lose the words after a window's last one.
                 windows, _ = batches.transcribe(
-                    samples,
+                    np.concatenate(stretch.windows),
+                    clip_timestamps=stretch.clips,
                     language=language,
                     task="transcribe" if language == written else "translate",
                     batch_size=self._batch_size,
@@ -206,8 +207,8 @@ class Recognizer:
                     word_timestamps=True,
                     hotwords=hotwords,
                 )
-                for window in windows:
-                    report((start + window.end) / max(media.duration, 1))
+                for window in restore_speech_timestamps(windows, stretch.spans, SAMPLE_RATE):
+                    report((start + window.end) / max(duration, 1))
                     segments = list(window_segments(window, start))
                     spoken = batches.languages.get(window.seek, language)
                     if segments or spoken != language:
@@ -224,30 +225,29 @@ class Recognizer:
     def _hotwords(self, glossary: Sequence[str]) -> str | None:
         # Written as a sentence, since Whisper copies the punctuation of what it is primed with.
         text = f"{', '.join(glossary)}." if glossary else None
-        if text and len(self._whisper.hf_tokenizer.encode(text).ids) > _GLOSSARY_TOKENS:
+        if text and len(self._checkpoint.tokenizer.encode(text).ids) > _GLOSSARY_TOKENS:
             raise UsageError(
                 f"The glossary is longer than the {_GLOSSARY_TOKENS} tokens that Whisper takes. "
                 "Keep the 40 or so names that matter most."
             )
         return text
 
-    def _detect_language(self, media: Media, voice: np.ndarray) -> str:
-        if not self._whisper.model.is_multilingual:
+    def _detect_language(self, stretches: Iterable[Stretch]) -> str:
+        if not self._checkpoint.is_multilingual:
             return "en"
-        language, probability, shares = self._whisper.detect_language(voice)
-        if language == "en" and probability > _SURE:
-            return "en"
-        # An accent can pass for another language, and so can a greeting. More speech decides.
-        size = _WINDOW_SECONDS * SAMPLE_RATE
-        voice = _first_voice(media, _CHECKED_WINDOWS * _WINDOW_SECONDS)[: _CHECKED_WINDOWS * size]
         votes: defaultdict[str, float] = defaultdict(float)
-        for start in range(0, len(voice), size):
-            window = voice[start : start + size]
-            if start:
-                *_, shares = self._whisper.detect_language(window)
+        heard = 0.0
+        for window in (window for stretch in stretches for window in stretch.windows):
+            # As the window will be transcribed, so that it is encoded only once.
+            features = self._whisper.feature_extractor(window)[..., :-1]
+            *_, shares = self._whisper.detect_language(features=features)
+            heard += (seconds := len(window) / SAMPLE_RATE)
             for code, share in shares:
-                votes[code] += share * len(window) / len(voice)
-        return "en" if votes["en"] >= _ENGLISH_VOTE else max(votes, key=votes.__getitem__)
+                votes[code] += share * seconds
+            # An accent can pass for another language, and so can a greeting. More speech decides.
+            if heard >= (_FIRST_SECONDS if votes["en"] > _SURE * heard else _VOTING_SECONDS):
+                break
+        return "en" if votes["en"] >= _ENGLISH_VOTE * heard else max(votes, key=votes.__getitem__)
 
 
 def _read_transcript(path: Path) -> Transcript:
@@ -256,17 +256,6 @@ def _read_transcript(path: Path) -> Transcript:
 
 def _write_transcript(path: Path, transcript: Transcript) -> None:
     path.write_text(transcript.model_dump_json(), encoding="utf-8")
-
-
-def _first_voice(media: Media, seconds: int) -> np.ndarray:
-    """About the first `seconds` of the sound that holds a voice."""
-    found = [np.zeros(0, np.float32)]
-    for _, samples in audio_stretches(media, seconds):
-        spans = get_speech_timestamps(samples, min_speech_duration_ms=_SHORTEST_VOICE_MS)
-        found += [samples[span["start"] : span["end"]].copy() for span in spans]
-        if sum(map(len, found)) >= seconds * SAMPLE_RATE:
-            break
-    return np.concatenate(found)
 
 
 def _usable_device(device: str) -> str:
@@ -280,7 +269,9 @@ def _usable_device(device: str) -> str:
     return device
 
 
-def _converted(snapshot: Snapshot) -> Path:
+def converted(snapshot: Snapshot) -> Path:
+    """The folder of CTranslate2's model."""
+
     def fill(folder: Path) -> None:
         from stepgist.transcripts.speech.conversion import convert
 
@@ -290,11 +281,11 @@ def _converted(snapshot: Snapshot) -> Path:
     return prepared(f"speech-models/{key}", snapshot.name, fill)
 
 
-def _encoder_graph(snapshot: Snapshot) -> Path:
+def _graphs(snapshot: Snapshot) -> Path:
     def fill(folder: Path) -> None:
-        from stepgist.transcripts.speech.conversion import build_encoder
+        from stepgist.transcripts.speech.onnx_graphs import build_graphs
 
-        build_encoder(snapshot, folder / _ENCODER)
+        build_graphs(snapshot, folder)
 
     key = fingerprint("speech", _GRAPH_VERSION, snapshot.revision)
-    return prepared(f"graphs/{key}", f"the encoder of {snapshot.name}", fill) / _ENCODER
+    return prepared(f"graphs/{key}", snapshot.name, fill)

@@ -1,17 +1,14 @@
-"""faster-whisper's model and batches, changed where they are slow or lose words."""
+"""faster-whisper's batches, changed where they lose words."""
 
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ctranslate2 import StorageView
-from faster_whisper import BatchedInferencePipeline, WhisperModel
-from faster_whisper.vad import VadOptions
+from faster_whisper import BatchedInferencePipeline
 
-from stepgist.runtime.devices import cpu_threads, return_free_memory
-from stepgist.runtime.onnx import Graph
+from stepgist.runtime.devices import return_free_memory
+from stepgist.transcripts.speech.voice import PAD_SECONDS
 
 # A window holds only sound with a voice, so a longer stretch without words was skipped.
 _LONGEST_GAP_SECONDS = 4
@@ -19,36 +16,12 @@ _LONGEST_WORD_SECONDS = 1
 _CAREFUL_BEAMS = 5
 # Whisper's own sign of a loop: text that gzip shrinks by this much.
 _LOOPING_RATIO = 2.4
-_LEAD_IN_SECONDS, _WORD_SECONDS = VadOptions.speech_pad_ms / 1000, 0.3
+_WORD_SECONDS = 0.3
 
 # faster-whisper's `offset` and `duration` of a window, and the segments that it finds in one.
 Window = dict[str, float]
 Heard = list[dict[str, Any]]
 Word = dict[str, Any]
-
-
-class CpuWhisper(WhisperModel):  # type: ignore[misc]
-    """Encodes through ONNX Runtime. Only decoding gains from a batch of windows."""
-
-    def __init__(self, folder: Path, encoder: Path) -> None:
-        super().__init__(str(folder), "cpu", compute_type="int8", cpu_threads=cpu_threads())
-        self._encoder = Graph(encoder)
-
-    def encode(self, features: np.ndarray) -> Any:
-        windows = features.reshape(-1, 1, *features.shape[-2:])
-        states = [self._encoder({"window": window})[0] for window in windows]
-        return StorageView.from_array(np.concatenate(states))
-
-    def find_alignment(
-        self, tokenizer: Any, tokens: list[list[int]], encoded: Any, lengths: list[int]
-    ) -> list[Any]:
-        """A window at a time, as each holds a score for every word of the vocabulary and token."""
-        align = super().find_alignment
-        states = map(StorageView.from_array, np.array(encoded)[:, None])
-        return [
-            align(tokenizer, [row], state, [length])[0]
-            for row, state, length in zip(tokens, states, lengths, strict=True)
-        ]
 
 
 class Batches(BatchedInferencePipeline):  # type: ignore[misc]
@@ -95,7 +68,7 @@ class Batches(BatchedInferencePipeline):  # type: ignore[misc]
 def _skip_lead_in(heard: Heard, window: Window) -> None:
     """A window opens a little before the voice, and Whisper counts that to the first word."""
     if first := next(iter(words_of(heard)), None):
-        voice = min(window["offset"] + _LEAD_IN_SECONDS, first["end"] - _WORD_SECONDS)
+        voice = min(window["offset"] + PAD_SECONDS, first["end"] - _WORD_SECONDS)
         first["start"] = max(first["start"], voice)
 
 

@@ -1,26 +1,19 @@
 """Runs many beam searches through the decoder's graph at once.
 
-A step's time goes into reading the weights, so every source's title, summary and steps share it.
+A step's time goes into reading the weights, so all searches of all sources share it.
 A source's beams also share one pool of past keys and values, in which each sees only its own
 slots. Nothing is copied when beams change places.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from stepgist.notes.seq2seq.beam_search import Beam, BeamSearch, Continuations
+from stepgist.runtime.beam_search import Beam, BeamSearch, Continuations
 from stepgist.runtime.onnx import Graph
 
 _SLOTS_AT_A_TIME = 32
-
-
-class Encoded(NamedTuple):
-    """One source, as (layers, heads, width, tokens) and (layers, heads, tokens, width)."""
-
-    keys: np.ndarray
-    values: np.ndarray
 
 
 class _Reading(NamedTuple):
@@ -31,8 +24,16 @@ class _Reading(NamedTuple):
     columns: range
 
 
-def decode(graph: Graph, sources: list[Encoded], searches: Sequence[Sequence[BeamSearch]]) -> None:
-    """Finish each source's searches. `sources` is emptied, to free its memory."""
+def decode(
+    graph: Graph, sources: Mapping[str, np.ndarray], searches: Sequence[Sequence[BeamSearch]]
+) -> None:
+    """Finish each source's searches.
+
+    Args:
+        graph: Built around a `DecodingStep`.
+        sources: Its other inputs, with a row for each source. They are overwritten.
+        searches: Those of each source.
+    """
     memory = _Memory(sources)
     while rows := [row for row, group in enumerate(searches) if any(s.live for s in group)]:
         if len(rows) < len(searches):
@@ -40,12 +41,16 @@ def decode(graph: Graph, sources: list[Encoded], searches: Sequence[Sequence[Bea
             searches = [searches[row] for row in rows]
         readings = [_readings(group) for group in searches]
         free = memory.free_slots(readings)
-        scores, tokens, keys, values = graph(_inputs(readings, memory.slots) | memory.inputs())
+        inputs = _inputs(readings, memory.slots) | memory.inputs()
+        scores, tokens, keys, values, *attention = graph(inputs)
         for row, beams in enumerate(readings):
             memory.write(row, free[row], keys, values)
             following: dict[BeamSearch, list[Continuations]] = {}
             for search, beam, columns in beams:
                 read = beam._replace(slots=(*beam.slots, *free[row][columns.start : columns.stop]))
+                if attention:
+                    seen = attention[0][row, columns[-1]].copy()
+                    read = read._replace(attention=(*read.attention, seen))
                 likeliest = (part[row, columns[-1]].tolist() for part in (tokens, scores))
                 following.setdefault(search, []).append(Continuations(read, *likeliest))
             for search, continuations in following.items():
@@ -80,29 +85,25 @@ def _inputs(readings: Sequence[Sequence[_Reading]], slots: int) -> dict[str, np.
 class _Memory:
     """Keys and values as (layers, sources, heads, ...), with keys transposed."""
 
-    def __init__(self, sources: list[Encoded]) -> None:
-        layers, heads, width, _ = sources[0].keys.shape
-        lengths = np.array([source.keys.shape[-1] for source in sources])
-        self._mask = np.arange(lengths.max()) < lengths[:, None]
-        outer = (layers, len(sources), heads)
-        self._source_keys = np.zeros((*outer, width, lengths.max()), np.float32)
-        self._source_values = np.zeros((*outer, lengths.max(), width), np.float32)
-        for row, length in enumerate(lengths):
-            keys, values = sources.pop(0)
-            self._source_keys[:, row, :, :, :length] = keys
-            self._source_values[:, row, :, :length] = values
-        self._keys = np.zeros((*outer, width, _SLOTS_AT_A_TIME), np.float32)
-        self._values = np.zeros((*outer, _SLOTS_AT_A_TIME, width), np.float32)
+    def __init__(self, sources: Mapping[str, np.ndarray]) -> None:
+        self._sources = dict(sources)
+        layers = sum(name.startswith("source_keys_") for name in sources)
+        rows, heads, width, _ = sources["source_keys_0"].shape
+        self._keys = np.zeros((layers, rows, heads, width, _SLOTS_AT_A_TIME), np.float32)
+        self._values = np.zeros((layers, rows, heads, _SLOTS_AT_A_TIME, width), np.float32)
 
     @property
     def slots(self) -> int:
         return int(self._keys.shape[-1])
 
     def keep(self, rows: list[int]) -> None:
-        self._mask = self._mask[rows]
-        self._keys, self._values = _kept(self._keys, rows), _kept(self._values, rows)
-        self._source_keys = _kept(self._source_keys, rows)
-        self._source_values = _kept(self._source_values, rows)
+        """Moves the rows up in place, since a copy would be the process's peak of memory."""
+        for array in self.inputs().values():
+            for place, row in enumerate(rows):
+                if place != row:
+                    array[place] = array[row]
+        self._keys, self._values = self._keys[:, : len(rows)], self._values[:, : len(rows)]
+        self._sources = {name: array[: len(rows)] for name, array in self._sources.items()}
 
     def free_slots(self, readings: Sequence[Sequence[_Reading]]) -> list[list[int]]:
         """For each source, a slot for each unread token, which no live beam looks back on."""
@@ -122,22 +123,6 @@ class _Memory:
         self._values[:, row][:, :, slots] = values[:, row, :, : len(slots)]
 
     def inputs(self) -> dict[str, np.ndarray]:
-        named = {
-            "past_keys": self._keys,
-            "past_values": self._values,
-            "source_keys": self._source_keys,
-            "source_values": self._source_values,
-        }
-        layers = {
-            f"{name}_{number}": layer
-            for name, stacked in named.items()
-            for number, layer in enumerate(stacked)
-        }
-        return layers | {"source_mask": self._mask}
-
-
-def _kept(layers: np.ndarray, rows: list[int]) -> np.ndarray:
-    """Moves the rows up in place, since a copy would be the process's peak of memory."""
-    for layer in layers:
-        layer[: len(rows)] = layer[rows]
-    return layers[:, : len(rows)]
+        keys = {f"past_keys_{number}": layer for number, layer in enumerate(self._keys)}
+        values = {f"past_values_{number}": layer for number, layer in enumerate(self._values)}
+        return self._sources | keys | values
