@@ -99,6 +99,7 @@ class FrameSettings(_Section):
     revision: str | None = None
     width: PositiveInt | None = None
     count: PositiveInt = 50
+    seconds_apart: NonNegativeFloat = 0
     sampling: Literal["even", "first"] = "even"
     crop: bool = True
     positions: Literal["index", "time"] = "index"

@@ -12,7 +12,7 @@ FRAMES = Frames(np.eye(4), np.array([1.0, 3, 9, 20]))
     [
         (0, 10, np.array([[0, 0.5, 0.1, 0.9]]), 3),
         (0, 10, None, 5),
-        (8, 14, None, 9),
+        (8, 14, np.ones((1, 4)), 11),
         (10, 14, np.ones((1, 4)), 12),
         (None, None, np.ones((1, 4)), None),
     ],

@@ -13,7 +13,10 @@ from tokenizers.models import WordLevel
 from stepgist import ModelError
 from stepgist.runtime.hub import locate
 from stepgist.runtime.onnx import Graph
-from stepgist.transcripts.speech.conversion import build_encoder, convert
+from stepgist.transcripts.speech.checkpoint import Checkpoint
+from stepgist.transcripts.speech.conversion import convert
+from stepgist.transcripts.speech.onnx_graphs import build_graphs
+from stepgist.transcripts.speech.onnx_whisper import OnnxWhisper
 
 WINDOW = np.random.default_rng(0).normal(size=(1, 80, 3000)).astype(np.float32)
 LANGUAGES = ["<|en|>", "<|de|>", "<|haw|>"]
@@ -36,15 +39,32 @@ def whisper(tmp_path_factory):
         weight += 0.1 * torch.randn_like(weight)
     model.save_pretrained(folder, max_shard_size="1MB")
     vocabulary = {word: number for number, word in enumerate(WORDS)}
-    Tokenizer(WordLevel(vocabulary, "")).save(str(folder / "tokenizer.json"))
+    tokenizer = Tokenizer(WordLevel(vocabulary, ""))
+    tokenizer.add_special_tokens(WORDS[1:])
+    tokenizer.save(str(folder / "tokenizer.json"))
     return model, locate(str(folder))
 
 
 def test_the_encoders_graph_gives_torchs_states(whisper, tmp_path, without_int8):
     model, snapshot = whisper
-    build_encoder(snapshot, tmp_path / "encoder.onnx")
+    build_graphs(snapshot, tmp_path)
     [found] = Graph(tmp_path / "encoder.onnx")({"window": WINDOW})
     np.testing.assert_allclose(found, model.model.encoder(torch.tensor(WINDOW))[0], atol=1e-4)
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+def test_the_decoders_graph_gives_torchs_probabilities(whisper, tmp_path, without_int8, beams):
+    model, snapshot = whisper
+    build_graphs(snapshot, tmp_path)
+    engine, prompt = OnnxWhisper(Checkpoint(snapshot), tmp_path), [2, 3, 7, 9]
+    sounds = [WINDOW[0], WINDOW[0, ::-1]]
+    windows = list(map(engine.encode, sounds))
+    engine.generate(windows, [prompt] * 2, beam_size=beams, max_length=20, suppress_tokens=[])
+    for sound, window in zip(sounds, windows, strict=True):
+        tokens = torch.tensor([window.beam.tokens])
+        logits = model(torch.tensor(sound.copy())[None], decoder_input_ids=tokens[:, :-1]).logits
+        expected = logits.log_softmax(2).gather(2, tokens[:, 1:, None]).ravel()[len(prompt) - 1 :]
+        np.testing.assert_allclose(window.beam.scores, expected, atol=0.02)
 
 
 def test_the_converted_model_gives_torchs_probabilities(whisper, tmp_path):

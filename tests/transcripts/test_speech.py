@@ -8,18 +8,22 @@ import pytest
 import torch
 import transformers
 from builders import write_video
+from faster_whisper import WhisperModel
 from faster_whisper.audio import decode_audio, pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
 
 from stepgist import InputError, Segment, UsageError
 from stepgist.media.container import probe
 from stepgist.research.metrics.rouge import rouge
+from stepgist.runtime.beam_search import BeamSearch
 from stepgist.runtime.storage import Cache
 from stepgist.transcripts.speech import recognizer as speech
+from stepgist.transcripts.speech import voice
+from stepgist.transcripts.speech.onnx_whisper import CpuWhisper
 from stepgist.transcripts.speech.recognizer import Recognizer
 from stepgist.transcripts.speech.segmenting import window_segments, without_loops
 from stepgist.transcripts.speech.translation import language_warnings
-from stepgist.transcripts.speech.whisper import Batches, CpuWhisper
+from stepgist.transcripts.speech.whisper import Batches
 
 EXAMPLE = Path(__file__).parents[2] / "examples/repot-a-houseplant.mp4"
 
@@ -35,7 +39,7 @@ def test_speech_is_heard_once(recognizer, monkeypatch):
     assert (transcript.origin, transcript.language) == ("speech", "en")
     assert "drainage hole" in transcript.text
     assert transcript.segments[-1].end == pytest.approx(probe(EXAMPLE).duration, abs=2)
-    monkeypatch.delattr(Recognizer, "_recognize")
+    monkeypatch.delattr(Recognizer, "_windows")
     cached = recognizer.plan(probe(EXAMPLE))
     assert (cached.is_slow, cached.finish()) == (False, transcript)
 
@@ -44,7 +48,7 @@ def test_speech_is_heard_once(recognizer, monkeypatch):
 def test_streamed_speech_keeps_its_words_and_times(recognizer, monkeypatch, empty_cache):
     whole = recognizer.plan(probe(EXAMPLE)).finish()
     assert max(len(segment.text) for segment in whole.segments) <= 84
-    monkeypatch.setattr(speech, "_STRETCH_SECONDS", 5)
+    monkeypatch.setattr(voice, "_STRETCH_SECONDS", 5)
     monkeypatch.setattr(speech, "_VERSION", "streamed")
     streamed = recognizer.plan(probe(EXAMPLE)).finish()
     assert rouge([streamed.text], [whole.text])["rouge1"] > 93
@@ -55,15 +59,12 @@ def test_streamed_speech_keeps_its_words_and_times(recognizer, monkeypatch, empt
 def test_a_window_that_greedy_search_ends_early_is_heard_again(
     recognizer, monkeypatch, empty_cache
 ):
-    generate = Batches.generate_segment_batched
+    start = BeamSearch.__init__
 
-    def hasty(batches, features, tokenizer, options):
-        states, windows = generate(batches, features, tokenizer, options)
-        if options.beam_size == 1:
-            windows[0]["tokens"] = windows[0]["tokens"][:6]
-        return states, windows
+    def hasty(search, prompt, rules, *others):
+        start(search, prompt, rules._replace(max_length=10) if rules.beams == 1 else rules, *others)
 
-    monkeypatch.setattr(Batches, "generate_segment_batched", hasty)
+    monkeypatch.setattr(BeamSearch, "__init__", hasty)
     assert "roots" in recognizer.plan(probe(EXAMPLE)).finish().text
 
 
@@ -75,21 +76,39 @@ def test_the_encoder_graph_matches_float32(recognizer):
     )
     stock = transformers.WhisperModel.from_pretrained(recognizer._snapshot.folder).encoder
     exact = stock(torch.tensor(windows)).last_hidden_state
-    cosines = torch.cosine_similarity(exact, torch.tensor(np.array(whisper.encode(windows))), 2)
+    states = np.concatenate([window.states for window in whisper.encode(windows)])
+    cosines = torch.cosine_similarity(exact, torch.tensor(states), 2)
     assert cosines.mean(1).min() > 0.99
 
 
 @pytest.mark.real_weights
-def test_words_get_the_times_that_a_whole_batch_gives(recognizer, monkeypatch):
-    def times():
-        batches = Batches(recognizer._whisper)
-        windows, _ = batches.transcribe(str(EXAMPLE), "en", beam_size=1, word_timestamps=True)
-        return [word.start for window in windows for word in window.words]
+def test_words_and_their_times_are_those_of_ctranslate2(recognizer):
+    def words(model):
+        windows, _ = Batches(model).transcribe(
+            str(EXAMPLE), "en", beam_size=1, word_timestamps=True
+        )
+        return [word for window in windows for word in window.words]
 
-    apart = times()
-    monkeypatch.delattr(CpuWhisper, "find_alignment")
-    assert max(apart) > 30
-    assert np.mean(np.isclose(apart, times(), atol=0.1)) > 0.95
+    folder = str(speech.converted(recognizer._snapshot))
+    found, expected = (
+        words(recognizer._whisper),
+        words(WhisperModel(folder, "cpu", compute_type="float32")),
+    )
+    same = [
+        a for a in expected if any(a.word == b.word and abs(a.end - b.end) < 0.2 for b in found)
+    ]
+    assert expected[-1].end > 30
+    assert len(same) > 0.9 * len(expected)
+
+
+@pytest.mark.real_weights
+def test_each_window_is_encoded_once():
+    recognizer, calls = Recognizer("openai/whisper-tiny", "cpu", Cache(enabled=False)), []
+    encoder = recognizer._whisper.model._encoder
+    recognizer._whisper.model._encoder = lambda inputs: calls.append(1) or encoder(inputs)
+    recognizer.plan(probe(EXAMPLE)).finish()
+    [stretch] = voice.voice_stretches(probe(EXAMPLE))
+    assert len(calls) == len(stretch.windows) == 2
 
 
 @pytest.mark.real_weights
@@ -156,15 +175,14 @@ def test_a_stray_word_for_music_is_dropped(probability, kept):
 
 @pytest.mark.real_weights
 def test_a_window_that_loops_is_heard_again(recognizer, monkeypatch):
-    generate = Batches.generate_segment_batched
+    first_pass = Batches.first_pass
 
-    def stuck(batches, features, tokenizer, options):
-        states, windows = generate(batches, features, tokenizer, options)
-        if options.beam_size == 1:
-            windows[0]["tokens"] = windows[0]["tokens"][:12] * 12
-        return states, windows
+    def stuck(*arguments):
+        heard = first_pass(*arguments)
+        heard[0][0] |= {"text": " Press it." * 40, "words": [], "compression_ratio": 9}
+        return heard
 
-    monkeypatch.setattr(Batches, "generate_segment_batched", stuck)
+    monkeypatch.setattr(Batches, "first_pass", stuck)
     monkeypatch.setattr("stepgist.transcripts.speech.whisper._LONGEST_GAP_SECONDS", 30)
     monkeypatch.setattr(recognizer, "_cache", Cache(enabled=False))
     assert "drainage hole" in recognizer.plan(probe(EXAMPLE), "en").finish().text
@@ -174,11 +192,10 @@ def test_a_window_that_loops_is_heard_again(recognizer, monkeypatch):
 def test_an_accent_that_passes_for_another_language_at_first(recognizer, monkeypatch):
     guesses = iter([[("cy", 0.85), ("en", 0.1)], *[[("en", 0.9), ("cy", 0.05)]] * 3])
     monkeypatch.setattr(
-        CpuWhisper, "detect_language", lambda *_: (*(shares := next(guesses))[0], shares)
+        CpuWhisper, "detect_language", lambda *_, **__: (*(shares := next(guesses))[0], shares)
     )
-    voice = np.zeros(120 * 16_000, np.float32)
-    monkeypatch.setattr(speech, "_first_voice", lambda *_: voice)
-    assert recognizer._detect_language(probe(EXAMPLE), voice) == "en"
+    stretch = voice.Stretch(0, [], [np.zeros(30 * 16_000, np.float32)] * 5)
+    assert recognizer._detect_language([stretch]) == "en"
 
 
 @pytest.fixture(scope="module")
@@ -195,13 +212,14 @@ def distilled(recognizer, tmp_path_factory):
 
 @pytest.mark.real_weights
 def test_a_distilled_model_aligns_with_heads_that_it_has(distilled):
-    heads = json.loads((distilled.prepare() / "config.json").read_bytes())["alignment_heads"]
-    assert {layer for layer, _ in heads} == {1}
-    model = distilled._whisper
-    encoded = model.encode(np.zeros((80, 3000), np.float32))
-    tokenizer = Tokenizer(model.hf_tokenizer, True, "transcribe", "en")
-    [words] = model.find_alignment(tokenizer, [tokenizer.encode(" Sand it")], encoded, [3000])
-    assert [word["word"] for word in words] == [" Sand", " it"]
+    config = json.loads((speech.converted(distilled._snapshot) / "config.json").read_bytes())
+    assert {layer for layer, _ in config["alignment_heads"]} == {1}
+    windows = distilled._whisper.encode(np.zeros((80, 3000), np.float32))
+    tokenizer = Tokenizer(distilled._whisper.hf_tokenizer, True, "transcribe", "en")
+    model, options = distilled._whisper.model, {"max_length": 12, "suppress_tokens": []}
+    [found] = model.generate(windows, [tokenizer.sot_sequence], beam_size=1, **options)
+    [aligned] = model.align(windows, None, None, [3000], 7)
+    assert aligned.alignments[-1] == [len(found.sequences_ids[0]), 1499]
 
 
 @pytest.mark.real_weights

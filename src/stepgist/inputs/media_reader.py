@@ -17,6 +17,7 @@ from stepgist.transcripts.pending import PendingTranscript
 from stepgist.transcripts.speech.sound_tracks import plan_speech
 from stepgist.vision.encoder_names import open_encoder, open_onnx_encoder
 from stepgist.vision.features import Features
+from stepgist.vision.screen.ocr import Ocr
 from stepgist.vision.screen.scan import scan_screen
 from stepgist.vision.screen.values import Screen
 from stepgist.vision.screen_text import ScreenReader, TextBlock
@@ -50,7 +51,8 @@ class MediaReader:
         self.settings, self._onnx = frames, onnx
         self._speech_model, self._device = speech_model, device
         self._cache = cache if isinstance(cache, Cache) else Cache(cache)
-        self._screen_reader = ScreenReader(self._cache)
+        self.ocr = Ocr()
+        self._screen_reader = ScreenReader(self._cache, self.ocr)
 
     @loaded_once
     def _features(self) -> Features:
@@ -105,7 +107,7 @@ class MediaReader:
 
     def scan_screen(self, media: Media) -> Screen:
         """What is typed in a screen recording, and its slides. Empty for camera footage."""
-        return scan_screen(media, self._cache)
+        return scan_screen(media, self._cache, self.ocr)
 
     def skim_screen(self, media: Media) -> tuple[Segment, ...]:
         """The text on a few of the video's screens, if the model reads that."""

@@ -25,7 +25,7 @@ from stepgist.transcripts.sidecars import SidecarFinder
 
 _log = logging.getLogger("stepgist")
 # Raise this when the same input, model and settings would give another result.
-_VERSION = 4
+_VERSION = 5
 # A long run's index is brought up to date this often, so that its results can be browsed.
 _SECONDS_BETWEEN_INDEXES = 60
 # A large index is written less often, to take at most this share of the time.

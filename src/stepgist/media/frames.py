@@ -19,7 +19,8 @@ from stepgist.settings import FrameSettings
 
 _TIME_TOLERANCE = 1e-3
 _LONGEST_SHAPE = 16
-_KEYFRAME_REACH_SECONDS = 3
+# Encoders mostly set a keyframe every 10 seconds or less.
+_KEYFRAME_REACH_SECONDS = 5
 # Above this rate, the frames that others refer to are enough to follow a screen.
 _SMOOTH_FRAMES_A_SECOND = 20
 # In pixels. The text of a larger screen is still legible at this size.

@@ -53,8 +53,8 @@ def key_time(start: float, end: float, times: np.ndarray, cosines: np.ndarray | 
     """
     rows = _rows_between(times, start, end)
     if len(rows) > 1 and cosines is not None:
-        rows = rows[[cosines[rows].argmax()]]
-    return round(float(times[rows[0]]) if len(rows) == 1 else (start + end) / 2, 2)
+        return round(float(times[rows[cosines[rows].argmax()]]), 2)
+    return round((start + end) / 2, 2)
 
 
 def _rows_between(times: np.ndarray, start: float, end: float) -> np.ndarray:

@@ -35,7 +35,6 @@ from stepgist.transcripts.choosing import has_enough_words, not_english, word_co
 from stepgist.transcripts.language import foreign_language
 from stepgist.transcripts.pending import PendingTranscript
 from stepgist.vision.screen.menus import read_popup
-from stepgist.vision.screen.ocr import Ocr
 from stepgist.vision.screen.values import Screen
 from stepgist.vision.spelling import with_names_mended
 
@@ -201,15 +200,16 @@ class Pipeline:
         return speech._replace(finish=finish), [notices.transcript_unused(language)]
 
     def _pictures_and_models(self, record: Record, media: Media | None) -> _Pictures:
-        pictures = self._pictures(record, media)
+        """The writer loads while the pictures are read."""
+        pictures = run_in_thread(partial(self._pictures, record, media))
         _ = self._generator, self._tagger
-        return pictures
+        return pictures.result()
 
     def _pictures_for(
         self, transcript: Transcript, record: Record, media: Media | None
     ) -> _Pictures:
         if has_enough_words(transcript):
-            return self._pictures(record, media)
+            return self._pictures_and_models(record, media)
         if self._decodes_video(record):
             # Without speech the screen is read in full later, so it is not skimmed now.
             return self._pictures(record, media, with_screen_text=False)
@@ -224,7 +224,8 @@ class Pipeline:
             return _Pictures()
         if recipe.frames.encoder == FEATURE_FILES and not record.features:
             return _Pictures(warnings=[notices.NEEDS_FEATURE_FILES])
-        at_least = int(media.duration / _SECONDS_A_FRAME) if media else 0
+        apart = recipe.frames.seconds_apart or _SECONDS_A_FRAME
+        at_least = int(media.duration / apart) if media else 0
         video = media if self._decodes_video(record) else None
         screen = run_in_thread(lambda: self._reader.scan_screen(video) if video else Screen())
         try:
@@ -261,7 +262,7 @@ class Pipeline:
         if not (media and media.frame_times):
             steps = [step.model_copy(update={"frame_time": None}) for step in steps]
         elif any(lesson.screen):
-            read = partial(read_popup, media, Ocr())
+            read = partial(read_popup, media, self._reader.ocr)
             try:
                 steps = with_screen(steps, lesson.transcript, lesson.screen, read)
             # A menu's frame is decoded only now.

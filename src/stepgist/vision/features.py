@@ -20,6 +20,8 @@ from stepgist.vision.zero_shot import encode_names, main_subject, vocabulary
 # Raise this when the same input and settings would give other features.
 _VERSION = 1
 _PICTURES_AHEAD = 32
+# Under `frames.seconds_apart`, a short video still gives this many.
+_FEWEST_FRAMES = 12
 
 
 class Features:
@@ -31,6 +33,9 @@ class Features:
     def of_video(self, media: Media, at_least: int = 0) -> Frames | None:
         """`at_least` asks for more rows than the model reads at once, spread over the video."""
         settings = self._settings
+        if settings.seconds_apart:
+            count = max(int(media.duration / settings.seconds_apart), _FEWEST_FRAMES)
+            settings = settings.model_copy(update={"count": min(count, settings.count)})
         if at_least > settings.count:
             settings = settings.model_copy(update={"count": at_least, "sampling": "even"})
         times = self.encoder.sample(media, settings)

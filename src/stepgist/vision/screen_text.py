@@ -18,7 +18,7 @@ from stepgist.runtime.storage import Cache, content_hash, fingerprint
 from stepgist.vision.screen.ocr import Line, Ocr
 
 # Raise this when the same video would give other text.
-_VERSION = 2
+_VERSION = 3
 # Without speech the screen is read this often, up to a limit that the opening is exempt from.
 _SECONDS_APART = 1.5
 _MOST_MOMENTS = 60
@@ -76,8 +76,8 @@ _TEXT_BLOCKS = TypeAdapter(list[TextBlock])
 
 
 class ScreenReader:
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
+    def __init__(self, cache: Cache, ocr: Ocr) -> None:
+        self._cache, self._ocr = cache, ocr
 
     def read(self, media: Media) -> list[TextBlock]:
         """All that a video without speech has to say."""
@@ -86,15 +86,16 @@ class ScreenReader:
         # A title card is brief, however long the video.
         times += sample_times(media, count)[:_OPENING_MOMENTS]
         # Small print is read too, as it gives a stock agency's stamp away.
-        return self._cached("screen", media, lambda: _read(media, times, smallest=0))
+        return self._cached("screen", media, lambda: _read(self._ocr, media, times, smallest=0))
 
     def skim(self, media: Media) -> tuple[Segment, ...]:
         """The short, large texts of a few screens."""
         count = int(np.clip(media.duration / 60, _FEWEST_SKIMMED_MOMENTS, _MOST_SKIMMED_MOMENTS))
         times = [*_TITLE_CARD_SECONDS, *near_keyframes(media, sample_times(media, count))]
+        blocks = self._cached("skimmed", media, lambda: _read(self._ocr, media, times, _SMALLEST))
         return tuple(
             Segment(start=block.start, end=block.end, text=block.text)
-            for block in self._cached("skimmed", media, lambda: _read(media, times, _SMALLEST))
+            for block in blocks
             if block.is_latin and len(block.text.split()) <= _MOST_SKIMMED_WORDS
         )
 
@@ -109,8 +110,8 @@ class ScreenReader:
         )
 
 
-def _read(media: Media, times: Sequence[float], smallest: float) -> list[TextBlock]:
-    ocr, times, last = Ocr(), sorted(set(times)), None
+def _read(ocr: Ocr, media: Media, times: Sequence[float], smallest: float) -> list[TextBlock]:
+    times, last = sorted(set(times)), None
     screens: list[list[Line]] = []
     for _, picture in zip(track(times, "Reading"), pictures_at(media, times), strict=True):
         sketch = np.asarray(picture.convert("L").resize(_SKETCH_SIZE), int)

@@ -89,8 +89,8 @@ def test_what_fails_gives_way_to_the_next_candidate():
     )
     assert found.title == "Treat a burn"
     assert found.summary(60) == (
-        "Shows how to treat a burn. Covers cooling the burn under running water for 20 minutes, "
-        "not using ice, and covering the skin with cling film."
+        "Shows how to treat a burn. Covers cooling the burn under running water for 20 minutes "
+        "and covering the skin with cling film."
     )
 
 

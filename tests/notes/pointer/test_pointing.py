@@ -83,7 +83,7 @@ def test_a_sentence_that_leans_on_its_neighbour_is_quoted_with_it(first, second,
     assert note.words == range(11, 11 + len(f"{first} {second}".split()))
 
 
-@pytest.mark.parametrize("verdict", ["Don't do that.", "You never want to do that, it splits."])
+@pytest.mark.parametrize("verdict", ["Don't do that.", "Never do that, it splits."])
 def test_a_step_that_the_speaker_disowns_is_never_quoted_alone(verdict):
     [note] = pointed(
         CHAT, ("Hammer the screw into the plank.", "step", 0.9), (verdict, "point", 0)

@@ -85,7 +85,6 @@ class OnnxModel(TextGenerator):
         """The decoder's inputs, padded to the longest source."""
         given = [self.codec.source_arrays([source]) for source in sources]
         lengths = np.array([arrays["tokens"].shape[1] for arrays in given])
-        inputs = {"source_mask": np.arange(lengths.max()) < lengths[:, None]}
         # One at a time, so that no work goes into padding.
         for row, (keys, values) in enumerate(map(self._encoder, given)):
             layers, _, heads, width, length = keys.shape
@@ -94,5 +93,8 @@ class OnnxModel(TextGenerator):
                 all_values = np.zeros(all_keys.mT.shape, np.float32)
             all_keys[:, row, :, :, :length] = keys[:, 0]
             all_values[:, row, :, :length] = values[:, 0]
-        inputs |= {f"source_keys_{number}": layer for number, layer in enumerate(all_keys)}
-        return inputs | {f"source_values_{n}": layer for n, layer in enumerate(all_values)}
+        inputs = {"source_mask": np.arange(lengths.max()) < lengths[:, None]}
+        for layer in range(layers):
+            inputs[f"source_keys_{layer}"] = all_keys[layer]
+            inputs[f"source_values_{layer}"] = all_values[layer]
+        return inputs

@@ -19,6 +19,7 @@ _READY = Recipe().with_changes(
         "lora.encoder": 3,
         "pointer.backbone": "sentence-transformers/all-MiniLM-L12-v2",
         "frames.encoder": "google/siglip-base-patch16-224",
+        "frames.seconds_apart": 15,
         "frames.cue_tokens": 48,
         "frames.positions": "time",
         "frames.standardize": True,

@@ -3,12 +3,15 @@
 import re
 from functools import cached_property
 from itertools import product
+from typing import TYPE_CHECKING
 
 from tokenizers import Tokenizer
 
 from stepgist.errors import ModelError
 from stepgist.runtime.hub import Snapshot
-from stepgist.runtime.weights import Weights
+
+if TYPE_CHECKING:
+    from stepgist.runtime.weights import Weights
 
 _LANGUAGE_TOKEN = re.compile(r"<\|[a-z]{2,3}\|>")
 # English-only models have one token fewer.
@@ -53,6 +56,6 @@ class Checkpoint:
         return list(product(range(layers // 2, layers), range(heads)))
 
 
-def token_table(weights: Weights) -> str:
+def token_table(weights: "Weights") -> str:
     """A checkpoint keeps its tied embeddings under either name."""
     return "decoder.embed_tokens" if weights.has_module("decoder.embed_tokens") else "proj_out"

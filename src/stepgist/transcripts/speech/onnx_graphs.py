@@ -54,7 +54,7 @@ def _write_encoder(encoder: Layer, config: dict[str, Any]) -> None:
 
 
 def _write_source(decoder: Layer, config: dict[str, Any]) -> None:
-    """From one window's `states` to each layer's `SOURCE_INPUTS`."""
+    """From one window's `states` to what each layer of the decoder reads of it."""
     heads = config["decoder_attention_heads"]
     states = decoder.graph.input("states", np.float32, [1, None, config["d_model"]])
     mean = states.apply("ReduceMean", [1])
@@ -76,7 +76,9 @@ def _write_source(decoder: Layer, config: dict[str, Any]) -> None:
 
 def _quantized(states: Value) -> tuple[Value, Value]:
     """`states` in int8, and each channel's step."""
-    steps = states.apply("Abs").apply("ReduceMax", [1]) / float(LARGEST_WEIGHT) + 1e-9
+    # As a matrix, for which the runtime has a faster kernel.
+    peaks = states.apply("Abs").apply("Flatten", axis=2).apply("ReduceMax", [0])
+    steps = peaks.reshape(1, 1, -1) / float(LARGEST_WEIGHT) + 1e-9
     return (states / steps).apply("QuantizeLinear", 1.0, np.int8(0)), steps
 
 

@@ -65,7 +65,7 @@ class OnnxWhisper:
 
     def encode(self, window: np.ndarray) -> Encoded:
         """`window` holds log-mel features, as (bins, frames)."""
-        key = hashlib.sha256(np.ascontiguousarray(window)).digest()
+        key = hashlib.sha256(window.tobytes()).digest()
         known = self._kept.get(key) or Encoded(self._encoder({"window": window[None]})[0])
         self._kept = dict([*self._kept.items(), (key, known)][-_KEPT_WINDOWS:])
         return Encoded(known.states, known.firsts)

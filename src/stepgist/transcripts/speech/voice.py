@@ -13,7 +13,7 @@ from stepgist.media.container import Media
 # Whisper's input has this fixed length.
 WINDOW_SECONDS = 30
 # So much sound is kept on each side of the voice.
-PAD_SECONDS = 0.4
+PAD_SECONDS = 0.2
 # Only this much sound is in memory at a time.
 _STRETCH_SECONDS = 450
 # Silero's own default. The voice detector fires for a moment where music starts.

@@ -94,6 +94,8 @@ class Edit:
         return max(self.box.left - self.box.height, 0), self.box.right + 2 * self.box.height
 
     def is_beside(self, box: Box) -> bool:
+        if box.bottom < self.box.top or self.box.bottom < box.top:
+            return False
         left, right = self._reach
         shared = min(box.bottom, self.box.bottom) - max(box.top, self.box.top)
         is_level = 2 * shared >= min(box.height, self.box.height)

@@ -67,12 +67,14 @@ def row_of(grey: np.ndarray, left: int, right: int) -> Row | None:
     """
     height = len(grey)
     around = grey[:, max(left - height, 0) : right + 3 * height]
-    background = int(np.median(around))
-    if np.mean(cv2.absdiff(around, np.full_like(around, background)) < _PLAIN_LEVELS) < 1 / 2:
+    counts = cv2.calcHist([around], [0], None, [256], [0, 256]).ravel()
+    background = int(counts.cumsum().searchsorted(around.size / 2))
+    plain = counts[max(background - _PLAIN_LEVELS + 1, 0) : background + _PLAIN_LEVELS]
+    if plain.sum() < around.size / 2:
         return None
-    strength = np.abs(grey.astype(np.int16) - background)
+    strength = cv2.absdiff(grey, np.full_like(grey, background))
     levels = max(_INK_SHARE * strength[:, left:right].max(initial=0), CHANGE_LEVELS)
-    ink = strength > levels
+    ink = strength > int(levels)
     columns = np.flatnonzero(ink.any(axis=0))
     inside = columns[(left <= columns) & (columns < right)]
     if not len(inside):

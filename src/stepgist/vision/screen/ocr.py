@@ -1,12 +1,12 @@
 """rapidocr's two networks: one finds the lines in a picture, and one reads a line."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL.Image import Image
 
 from stepgist.runtime.devices import cpu_threads
+from stepgist.runtime.threads import loaded_once
 
 if TYPE_CHECKING:
     from rapidocr import RapidOCR
@@ -59,9 +59,9 @@ class Character(NamedTuple):
 
 
 class Ocr:
-    """It loads quickly, so each video has its own, and its memory is then free again."""
+    """Loads on first use. Threads may share it."""
 
-    @cached_property
+    @loaded_once
     def _engine(self) -> "RapidOCR":
         from rapidocr import RapidOCR
 
@@ -69,6 +69,7 @@ class Ocr:
             "Global.log_level": "error",
             "Global.use_vertical_padding": False,
             "Det.limit_type": "max",
+            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
             "EngineConfig.onnxruntime.intra_op_num_threads": cpu_threads(),
         }
         return RapidOCR(params=options)

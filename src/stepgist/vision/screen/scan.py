@@ -9,6 +9,7 @@ from stepgist.media.frames import greys_at
 from stepgist.results import Slide
 from stepgist.runtime.progress import track
 from stepgist.runtime.storage import Cache, content_hash, fingerprint
+from stepgist.runtime.threads import prefetch
 from stepgist.vision.screen import slides
 from stepgist.vision.screen.changes import changes
 from stepgist.vision.screen.edits import Edit, EditTracker
@@ -27,14 +28,16 @@ _SECONDS_A_VIEW = 8
 _FREE_VIEWS = 8
 # The view that comes this soon after a command scrolled is the same window.
 _SCROLL_SECONDS = 1
+# Decoding goes on while a slide is read.
+_PICTURES_AHEAD = 32
 _SCREEN = TypeAdapter(Screen)
 
 
-def scan_screen(media: Media, cache: Cache) -> Screen:
+def scan_screen(media: Media, cache: Cache, ocr: Ocr) -> Screen:
     """What the screen in `media` shows, from the `cache` if it was scanned before."""
     return cache.get(
         f"transcripts/{fingerprint('scan', _VERSION, content_hash(media.path))}.json",
-        lambda: scan(media, Ocr()),
+        lambda: scan(media, ocr),
         lambda path: _SCREEN.validate_json(path.read_bytes()),
         lambda path, value: path.write_bytes(_SCREEN.dump_json(value)),
     )
@@ -45,7 +48,8 @@ def scan(media: Media, ocr: Ocr) -> Screen:
     edits, views, reader = EditTracker(), ViewTracker(), _Reader(ocr)
     for stretch in screen_stretches(media):
         times = track(list(_sample_times(media, stretch)), "Reading")
-        for change in changes(greys_at(media, times, may_skip=True)):
+        pictures = prefetch(greys_at(media, times, may_skip=True), _PICTURES_AHEAD)
+        for change in changes(pictures):
             reader.read(edits.follow(change), views.follow(change))
         reader.read(edits.finish(), views.finish())
     # A command may be read only after its view, when its row has been idle.

@@ -48,7 +48,10 @@ def pointed_speech(words, tags):
         if KINDS[text]
     ]
     warnings = [note for note in notes if note.kind == "warning"]
-    return SimpleNamespace(lines=lines, notes=lambda n: warnings if n == "short" else notes)
+    turns = np.zeros(len(lines))
+    return SimpleNamespace(
+        lines=lines, turns=turns, notes=lambda n: warnings if n == "short" else notes
+    )
 
 
 @pytest.fixture
