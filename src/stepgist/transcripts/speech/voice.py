@@ -12,8 +12,11 @@ from stepgist.media.container import Media
 
 # Whisper's input has this fixed length.
 WINDOW_SECONDS = 30
-# So much sound is kept on each side of the voice.
-PAD_SECONDS = 0.2
+# So much sound is kept before the voice. Over music the detector can be half a second late, which
+# is enough to cut the "Do not" from a warning.
+LEAD_SECONDS = 0.8
+# And so much after it, as in faster-whisper.
+_PAD_SECONDS = 0.4
 # Only this much sound is in memory at a time.
 _STRETCH_SECONDS = 450
 # Silero's own default. The voice detector fires for a moment where music starts.
@@ -44,12 +47,22 @@ def has_voice(media: Media) -> bool:
 
 
 def voice_stretches(media: Media) -> Iterator[Stretch]:
-    options = VadOptions(
-        max_speech_duration_s=WINDOW_SECONDS,
-        min_silence_duration_ms=_SHORTEST_PAUSE_MS,
-        speech_pad_ms=round(1000 * PAD_SECONDS),
-    )
     for start, samples in audio_stretches(media, _STRETCH_SECONDS):
-        if spans := get_speech_timestamps(samples, options):
+        if spans := _voice_spans(samples):
             windows, _ = collect_chunks(samples, spans, max_duration=WINDOW_SECONDS)
             yield Stretch(start, spans, [window for window in windows if len(window)])
+
+
+def _voice_spans(samples: np.ndarray) -> list[dict[str, int]]:
+    earlier = LEAD_SECONDS - _PAD_SECONDS
+    options = VadOptions(
+        max_speech_duration_s=WINDOW_SECONDS - earlier,
+        min_silence_duration_ms=_SHORTEST_PAUSE_MS,
+        speech_pad_ms=round(1000 * _PAD_SECONDS),
+    )
+    spans: list[dict[str, int]] = get_speech_timestamps(samples, options)
+    last_end = 0
+    for span in spans:
+        span["start"] = max(span["start"] - round(earlier * SAMPLE_RATE), last_end)
+        last_end = span["end"]
+    return spans

@@ -8,7 +8,7 @@ import numpy as np
 from faster_whisper import BatchedInferencePipeline
 
 from stepgist.runtime.devices import return_free_memory
-from stepgist.transcripts.speech.voice import PAD_SECONDS
+from stepgist.transcripts.speech.voice import LEAD_SECONDS
 
 # A window holds only sound with a voice, so a longer stretch without words was skipped.
 _LONGEST_GAP_SECONDS = 4
@@ -68,7 +68,7 @@ class Batches(BatchedInferencePipeline):  # type: ignore[misc]
 def _skip_lead_in(heard: Heard, window: Window) -> None:
     """A window opens a little before the voice, and Whisper counts that to the first word."""
     if first := next(iter(words_of(heard)), None):
-        voice = min(window["offset"] + PAD_SECONDS, first["end"] - _WORD_SECONDS)
+        voice = min(window["offset"] + LEAD_SECONDS, first["end"] - _WORD_SECONDS)
         first["start"] = max(first["start"], voice)
 
 
