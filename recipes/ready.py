@@ -73,7 +73,7 @@ def rated(lesson: dict, labels: dict) -> dict:
         for first, end, rating in labels["lines"]
     ]
     turns = [words[place].start() for place in labels["turns"]] if "turns" in labels else None
-    return lesson | {"ratings": ratings, "turns": turns}
+    return lesson | {"line_ratings": ratings, "subject_turns": turns}
 
 
 def captions_and_others(data: Path) -> tuple[list[dict], list[dict]]:
@@ -98,7 +98,7 @@ def ratings_manifest(data: Path) -> list[dict]:
 
 def for_pointer(lessons: list[dict]) -> list[dict]:
     """Without summaries, so that only the pointer is trained."""
-    fields = ("split", "transcript", "notes", "needs", "ratings", "turns")
+    fields = ("split", "transcript", "notes", "needs", "line_ratings", "subject_turns")
     return [
         {"id": number, **{name: lesson.get(name) for name in fields}}
         for number, lesson in enumerate(lessons)

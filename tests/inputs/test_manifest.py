@@ -92,12 +92,28 @@ def test_cells_as_pandas_windows_and_the_web_fill_them(tmp_path):
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        ({"ratings": [{"rating": "key", "span": [0, 99]}]}, "rating 1 cites no words"),
-        ({"ratings": [{"rating": "great", "span": [0, 4]}]}, "rating"),
-        ({"turns": [0, 99]}, "a turn lies after the last word"),
+        ({"line_ratings": [{"rating": "key", "span": [0, 99]}]}, "rating 1 cites no words"),
+        ({"line_ratings": [{"rating": "great", "span": [0, 4]}]}, "rating"),
+        ({"subject_turns": [0, 99]}, "a turn lies after the last word"),
     ],
 )
 def test_ratings_and_turns_must_fit_the_transcript(tmp_path, labels, message):
     row = {"id": "a", "transcript": "Sand the wood.", "notes": []} | labels
     with pytest.raises(InputError, match=f"line 1: .*{message}"):
         read_manifests([write_manifest(tmp_path / "a.jsonl", [row])])
+
+
+@pytest.mark.parametrize("remark", ["Shoot again", "[check] the sound", "3", "Too dark\nToo loud"])
+def test_a_keepers_own_columns_are_not_labels(tmp_path, remark):
+    path = tmp_path / "a.csv"
+    path.write_text(f'id,transcript,Notes,ratings,turns\na,Sand the wood.,"{remark}",4.5,two\n')
+    [record] = read_manifests([path])
+    assert (record.transcript, record.notes) == ("Sand the wood.", None)
+
+
+def test_notes_in_a_cell_are_read(tmp_path):
+    path = tmp_path / "a.csv"
+    note = {"kind": "step", "text": "Sand it", "span": [0, 4]}
+    path.write_text(f'id,transcript,notes\na,Sand the wood.,"{[note]}"\nb,Hello.,[]\n')
+    noted, unnoted = read_manifests([path])
+    assert (noted.notes[0].text, unnoted.notes) == ("Sand it", [])

@@ -55,6 +55,20 @@ def test_streamed_speech_keeps_its_words_and_times(recognizer, monkeypatch, empt
     assert streamed.segments[-1].start == pytest.approx(whole.segments[-1].start, abs=1)
 
 
+def test_a_quiet_onset_is_kept_without_overlap_or_an_overlong_window(monkeypatch):
+    rate, frame = 16_000, 512
+    voiced = np.zeros(100 * rate // frame + 1)
+    for start, end in [(5, 8), (9, 12), (20, 95)]:
+        voiced[start * rate // frame : end * rate // frame] = 1
+    monkeypatch.setattr("faster_whisper.vad.get_vad_model", lambda: lambda samples: voiced)
+    monkeypatch.setattr(voice, "audio_stretches", lambda *_: [(0, np.zeros(100 * rate, "f"))])
+    [stretch] = voice.voice_stretches(None)
+    first, second, third = stretch.spans[:3]
+    assert [first["start"] / rate, third["start"] / rate] == pytest.approx([4.2, 19.2], abs=0.05)
+    assert second["start"] == first["end"]
+    assert max(map(len, stretch.windows)) <= voice.WINDOW_SECONDS * rate
+
+
 @pytest.mark.real_weights
 def test_a_window_that_greedy_search_ends_early_is_heard_again(
     recognizer, monkeypatch, empty_cache

@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -31,7 +32,8 @@ _SPLIT_NAMES = {"training": "train", "testing": "test"} | dict.fromkeys(
 )
 _TABLE_SUFFIXES = (".csv", ".tsv")
 MANIFEST_SUFFIXES = (".jsonl", ".jsonl.gz", *_TABLE_SUFFIXES)
-_LISTS = ("frames", "frame_times", "segments", "steps", "notes", "needs", "ratings", "turns")
+_LABELS = ("notes", "needs", "line_ratings", "subject_turns")
+_LISTS = ("frames", "frame_times", "segments", "steps", *_LABELS)
 _CONTENT = ("video", "frames", "features", "transcript", "segments", "subtitles")
 
 
@@ -74,8 +76,8 @@ class Record(BaseModel):
     steps: list[str] = []
     notes: list[CitedNote] | None = None
     needs: list[str] = []
-    ratings: list[RatedLine] = []
-    turns: list[NonNegativeInt] | None = None
+    line_ratings: list[RatedLine] = []
+    subject_turns: list[NonNegativeInt] | None = None
 
     @property
     def has_transcript(self) -> bool:
@@ -171,6 +173,8 @@ def check_files(records: Sequence[Record]) -> None:
 def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
     # An empty transcript says that nothing is spoken; other empty values say nothing.
     given = {k: v for k, v in row.items() if v is not None and (v != "" or k == "transcript")}
+    if _is_remark(given.get("notes")):
+        del given["notes"]
     try:
         record = Record.model_validate(given | {"where": where})
     except ValidationError as error:
@@ -201,11 +205,16 @@ def _record(row: dict[str, Any], manifest: Path, where: str) -> Record:
     return record.model_copy(update=files | {"frames": [located(path) for path in record.frames]})
 
 
+def _is_remark(notes: object) -> bool:
+    """Many spreadsheets have a column of this name for their keeper's own remarks."""
+    return isinstance(notes, str | int | float) and not re.match(r"\s*\[\s*[]{]", str(notes))
+
+
 def _check_spans(record: Record) -> None:
     text = record.transcript or ""
     spans = {
         "note": [note.span for note in record.notes or ()],
-        "rating": [line.span for line in record.ratings],
+        "rating": [line.span for line in record.line_ratings],
     }
     for name, own in spans.items():
         for number, (start, end) in enumerate(own, 1):
@@ -214,7 +223,7 @@ def _check_spans(record: Record) -> None:
                     f"{record.where}: {name} {number} cites no words of the record's `transcript`. "
                     "Give its span as the range of characters [start, end]."
                 )
-    if any(not text[start:].strip() for start in record.turns or ()):
+    if any(not text[start:].strip() for start in record.subject_turns or ()):
         raise InputError(
             f"{record.where}: a turn lies after the last word of the record's `transcript`. "
             "Give each as the place of a character."

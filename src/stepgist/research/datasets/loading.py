@@ -50,8 +50,9 @@ def load_examples(
         notes = citations_of(record)
         steps = [step for step in record.steps if step and notes is None]
         words_in = _word_finder(record)
-        ratings = [(line.rating, words_in(*line.span)) for line in record.ratings]
-        turns = record.turns and [words_in(start, start).start for start in record.turns]
+        ratings = [(line.rating, words_in(*line.span)) for line in record.line_ratings]
+        starts = record.subject_turns
+        turns = starts and [words_in(start, start).start for start in starts]
         source = Source(text, frames)
         examples.append(
             Example(record.id, source, targets, notes, record.needs, steps, ratings, turns)
