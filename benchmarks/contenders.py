@@ -2,10 +2,12 @@
 
     python benchmarks/contenders.py plain|peer|floor SPEECH_MODEL VIDEO...
 
+For `peer` and `floor`, SPEECH_MODEL is the folder of a CTranslate2 model.
 Like stepgist, `plain` and `peer` read subtitles that lie beside a video.
 """
 
 import json
+import os
 import sys
 import time
 from collections import Counter
@@ -51,15 +53,11 @@ def pictures_of(video, count):
     return pictures
 
 
-def faster_whisper(name):
+def faster_whisper(folder):
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
-    from stepgist.runtime.devices import cpu_threads
-    from stepgist.runtime.hub import locate
-    from stepgist.transcripts.speech.recognizer import converted
-
-    folder = converted(locate(name))
-    model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=cpu_threads())
+    threads = len(os.sched_getaffinity(0))
+    model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
 
     def hear(sound):
         segments, _ = BatchedInferencePipeline(model).transcribe(sound, beam_size=1)
@@ -69,10 +67,8 @@ def faster_whisper(name):
 
 
 def floor(speech_model, videos):
-    """Only the stage `speech` counts."""
     with stage("loading"):
         hear = faster_whisper(speech_model)
-        hear(sound_of(Path(__file__).parents[1] / "examples/repot-a-houseplant.mp4")[:48_000])
     for video in videos:
         with stage("speech"):
             if (sound := sound_of(video)) is not None:

@@ -1,6 +1,9 @@
-"""What int8 ONNX Runtime and greedy speech recognition cost in quality, against float32.
+"""What the tuned path costs in quality.
 
 python benchmarks/parity.py DATA [summaries|features|speech]... [--speech-model NAME]
+    [--recordings FILE...]
+
+Each of the recordings has verbatim subtitles beside it.
 """
 
 import argparse
@@ -9,12 +12,14 @@ import re
 from pathlib import Path
 
 import numpy as np
+from contenders import faster_whisper
 from faster_whisper import decode_audio
+from faster_whisper.vad import get_speech_timestamps
 from ready_scores import mean_of
-from transformers import pipeline
 
 from stepgist.inputs.manifest import read_manifests
 from stepgist.inputs.media_reader import MediaReader
+from stepgist.media.audio import SAMPLE_RATE
 from stepgist.media.container import probe
 from stepgist.media.folders import media_files
 from stepgist.media.frames import pictures_at, sample_times
@@ -24,6 +29,7 @@ from stepgist.research.evaluation.run import note_scores
 from stepgist.research.metrics.rouge import rouge
 from stepgist.runtime.hub import locate
 from stepgist.settings import DEFAULT_SPEECH_MODEL
+from stepgist.transcripts.speech.recognizer import converted
 from stepgist.vision.encoder_names import open_encoder, open_onnx_encoder
 
 SUBTITLED = ("linux_basic_commands.webm", "mammals.mp4", "polar_adaptations.webm")
@@ -62,25 +68,34 @@ def word_errors(heard, said):
     return row[-1], len(said)
 
 
+def spoken_words(transcript, sound):
+    """Without the cues of credits, which nobody speaks."""
+    voiced = np.zeros(len(sound), bool)
+    for span in get_speech_timestamps(sound, min_silence_duration_ms=160, speech_pad_ms=0):
+        voiced[span["start"] : span["end"]] = True
+    cues = [
+        cue.text
+        for cue in transcript.segments
+        if voiced[int(cue.start * SAMPLE_RATE) : int(cue.end * SAMPLE_RATE)].sum() > SAMPLE_RATE / 2
+    ]
+    return " ".join(cues)
+
+
 def speech(options):
-    """Against the plain pipeline's recognition: transformers, in float32."""
-    whisper = pipeline("automatic-speech-recognition", str(locate(options.speech_model).folder))
+    """Against faster-whisper alone, on the subtitled videos and on `--recordings`."""
+    alone = faster_whisper(converted(locate(options.speech_model)))
     reader = MediaReader(open_folder("ready").recipe.frames, speech_model=options.speech_model)
-    counts = {"stepgist": [], "float32": []}
-    for media in (probe(options.data / "videos" / name) for name in SUBTITLED):
-        said, rules = (
-            reader.plan_transcript(media).finish().text,
-            {"language": "en", "num_beams": 1},
-        )
-        exact = whisper(
-            decode_audio(str(media.path)), return_timestamps=True, generate_kwargs=rules
-        )
-        counts["float32"].append(word_errors(exact["text"], said))
+    counts = {"stepgist": [], "faster-whisper": []}
+    videos = [options.data / "videos" / name for name in SUBTITLED]
+    for media in map(probe, [*videos, *options.recordings]):
+        sound = decode_audio(str(media.path))
+        said = spoken_words(reader.plan_transcript(media).finish(), sound)
+        counts["faster-whisper"].append(word_errors(alone(sound), said))
         counts["stepgist"].append(word_errors(reader.plan_speech(media).finish().text, said))
     for name, own in counts.items():
         errors, words = np.sum(own, axis=0)
         each = [round(100 * e / w, 1) for e, w in np.array(own).tolist()]
-        print(f"{name}: {100 * errors / words:.1f}% of {words} words wrong, by video {each}")
+        print(f"{name}: {100 * errors / words:.2f}% of {words} words wrong, by file {each}")
 
 
 def main():
@@ -89,6 +104,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("checks", nargs="*", default=list(checks))
     parser.add_argument("--speech-model", default=DEFAULT_SPEECH_MODEL)
+    parser.add_argument("--recordings", type=Path, nargs="+", default=[])
     options = parser.parse_args()
     for name in options.checks:
         checks[name](options)

@@ -3,7 +3,8 @@
     python benchmarks/speed.py VIDEOS [CASE...] [--runs N] [--only NAMES] [--speech-model NAME]
 
 VIDEOS is the folder of real videos. The cases are `speech` and `subtitles`, on a 5-minute video
-that is built from them once, `folder`, and `repeat`, for --help and a result that is cached.
+that is built from them once, `folder`, for those with speech, and `repeat`, for --help and a result
+that is cached.
 Contenders take turns as whole processes, with models on disk and no results in the cache.
 It needs ffmpeg and opencv-python-headless.
 """
@@ -20,8 +21,13 @@ from statistics import median
 from measuring import measure
 
 import stepgist
+from stepgist.media.container import probe
 from stepgist.media.folders import media_files
 from stepgist.output.exports import as_subtitles
+from stepgist.runtime.hub import locate
+from stepgist.settings import DEFAULT_SPEECH_MODEL
+from stepgist.transcripts.speech.recognizer import converted
+from stepgist.transcripts.speech.voice import has_voice
 
 STEPGIST = [sys.executable, "-m", "stepgist"]
 # Live action, animation and narrated slides, with the seconds taken from each.
@@ -54,6 +60,10 @@ def with_subtitles(video, speech_model):
     return copy
 
 
+def with_speech(videos):
+    return [m.path for m in map(probe, media_files(videos)) if m.audio is not None and has_voice(m)]
+
+
 def commands_for(case, videos, speech_model):
     video = five_minutes(videos, Path(tempfile.gettempdir(), "stepgist-speed/five-minutes.mp4"))
     summarize = [*STEPGIST, "summarize", "--speech-model", speech_model]
@@ -62,11 +72,13 @@ def commands_for(case, videos, speech_model):
         return {"help": [*STEPGIST, "--help"], "cached": [*summarize, video]}
     if case == "subtitles":
         video = with_subtitles(video, speech_model)
-    files = media_files(videos) if case == "folder" else [video]
-    others = ["plain"] if case == "subtitles" else ["plain", "peer", "floor"]
+    files = with_speech(videos) if case == "folder" else [video]
+    others = {"plain": speech_model}
+    if case != "subtitles":
+        others |= dict.fromkeys(("peer", "floor"), converted(locate(speech_model)))
     script = [sys.executable, Path(__file__).with_name("contenders.py")]
     ours = {"stepgist": [*summarize, "--no-cache", *files]}
-    return ours | {name: [*script, name, speech_model, *files] for name in others}
+    return ours | {name: [*script, name, model, *files] for name, model in others.items()}
 
 
 def main():
@@ -75,7 +87,7 @@ def main():
     parser.add_argument("cases", nargs="*", default=["speech", "subtitles", "repeat", "folder"])
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", type=lambda names: names.split(","))
-    parser.add_argument("--speech-model", default="openai/whisper-base")
+    parser.add_argument("--speech-model", default=DEFAULT_SPEECH_MODEL)
     options = parser.parse_args()
     measure([*STEPGIST, "download", "--speech-model", options.speech_model])
     for case in options.cases:
@@ -85,7 +97,7 @@ def main():
             runs[name].append(measure(commands[name], stderr=subprocess.DEVNULL))
         for name, own in runs.items():
             stages = [json.loads(r.output) for r in own if name in ("plain", "peer", "floor")]
-            seconds = [s["speech"] for s in stages] if name == "floor" else [r.seconds for r in own]
+            seconds = [r.seconds for r in own]
             middle = {stage: median(s[stage] for s in stages) for stage in (stages or [()])[0]}
             print(
                 f"{case}, {name}: {median(seconds):.1f} s ({min(seconds):.1f} to "

@@ -14,17 +14,19 @@ with stage("all"):
         from stepgist.inputs.media_reader import MediaReader
         from stepgist.notes.pointer.tagger import Tagger
         from stepgist.notes.seq2seq.onnx_model import OnnxModel
+        from stepgist.settings import DEFAULT_SPEECH_MODEL
         from stepgist.transcripts.speech.recognizer import Recognizer
     for name, owner, method in (
-        ("detecting the language", Recognizer, "_options"),
         ("hearing", Recognizer, "_recognize"),
         ("seeing", MediaReader, "frames"),
+        ("skimming the screen", MediaReader, "skim_screen"),
+        ("following the screen", MediaReader, "scan_screen"),
         ("loading the model", OnnxModel, "__init__"),
         ("pointing", Tagger, "__call__"),
         ("writing", OnnxModel, "write"),
         ("encoding steps", MediaReader, "encode_texts"),
     ):
         setattr(owner, method, stage(name)(getattr(owner, method)))
-    speech_model = sys.argv[2] if sys.argv[2:] else "openai/whisper-base"
+    speech_model = sys.argv[2] if sys.argv[2:] else DEFAULT_SPEECH_MODEL
     stepgist.summarize(sys.argv[1], speech_model=speech_model, cache=False)
 print(json.dumps({name: round(seconds, 1) for name, seconds in SECONDS.items()}))

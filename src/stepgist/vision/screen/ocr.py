@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PIL.Image import Image
 
-from stepgist.runtime.devices import cpu_threads
+from stepgist.runtime.onnx import open_session
 from stepgist.runtime.threads import loaded_once
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _LEAST_CONFIDENCE = 0.9
 _READINGS = 4
 # The recognizer takes lines of this many pixels' height.
 LINE_HEIGHT = 48
+_NETWORKS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
 
 
 class Line(NamedTuple):
@@ -63,16 +64,21 @@ class Ocr:
 
     @loaded_once
     def _engine(self) -> "RapidOCR":
+        from omegaconf import flag_override
         from rapidocr import RapidOCR
 
         options = {
             "Global.log_level": "error",
             "Global.use_vertical_padding": False,
             "Det.limit_type": "max",
-            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-            "EngineConfig.onnxruntime.intra_op_num_threads": cpu_threads(),
         }
-        return RapidOCR(params=options)
+        engine = RapidOCR(params=options)
+        # The threads of rapidocr's own sessions spin, while other stages need the cores.
+        with flag_override(engine.cfg, "allow_objects", True):
+            for part, file in _NETWORKS.items():
+                path = engine.cfg.Global.model_root_dir / file
+                engine.cfg[part].session = open_session(path, spins=False)
+        return engine
 
     def find(self, picture: Image) -> list[Found]:
         """The lines in `picture`. Reading them takes most of the time, so callers choose."""
