@@ -48,7 +48,7 @@ def whisper(tmp_path_factory):
 def test_the_encoders_graph_gives_torchs_states(whisper, tmp_path, without_int8):
     model, snapshot = whisper
     build_graphs(snapshot, tmp_path)
-    [found] = Graph(tmp_path / "encoder.onnx")({"window": WINDOW})
+    [found] = Graph(tmp_path / "encoder.onnx")({"window": WINDOW, "kept": np.arange(1500)})
     np.testing.assert_allclose(found, model.model.encoder(torch.tensor(WINDOW))[0], atol=1e-4)
 
 

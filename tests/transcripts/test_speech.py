@@ -83,16 +83,17 @@ def test_a_window_that_greedy_search_ends_early_is_heard_again(
 
 
 @pytest.mark.real_weights
-def test_the_encoder_graph_matches_float32(recognizer):
+@pytest.mark.parametrize(("seconds", "least"), [(30, 0.99), (20, 0.95), (4, 0.95)])
+def test_the_encoder_graph_matches_float32(recognizer, seconds, least):
+    """A shorter window is encoded with a sample of its padding."""
     whisper, sound = recognizer._whisper, decode_audio(str(EXAMPLE))
-    windows = np.stack(
-        [pad_or_trim(whisper.feature_extractor(s)) for s in np.array_split(sound, 2)]
-    )
+    parts = (sound[: 16_000 * seconds], sound[-16_000 * seconds :])
+    windows = np.stack([pad_or_trim(whisper.feature_extractor(part)) for part in parts])
     stock = transformers.WhisperModel.from_pretrained(recognizer._snapshot.folder).encoder
     exact = stock(torch.tensor(windows)).last_hidden_state
     states = np.concatenate([window.states for window in whisper.encode(windows)])
     cosines = torch.cosine_similarity(exact, torch.tensor(states), 2)
-    assert cosines.mean(1).min() > 0.99
+    assert cosines[:, : 50 * seconds].mean(1).min() > least
 
 
 @pytest.mark.real_weights

@@ -12,9 +12,11 @@ from stepgist.runtime.devices import cpu_threads
 
 
 class Graph:
-    def __init__(self, model: Path | bytes, threads: int | None = None) -> None:
+    def __init__(
+        self, model: Path | bytes, threads: int | None = None, *, spins: bool = True
+    ) -> None:
         """`model` is a graph's file, or its content."""
-        self._session = open_session(model, threads)
+        self._session = open_session(model, threads, spins=spins)
         self._names = [given.name for given in self._session.get_inputs()]
 
     def __call__(self, inputs: Mapping[str, np.ndarray]) -> list[np.ndarray]:

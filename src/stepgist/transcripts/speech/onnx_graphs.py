@@ -35,12 +35,16 @@ def build_graphs(snapshot: Snapshot, folder: Path) -> None:
 
 
 def _write_encoder(encoder: Layer, config: dict[str, Any]) -> None:
-    """The graph reads one `window` of log-mel features, as (1, bins, frames)."""
+    """The graph reads one `window` of log-mel features, as (1, bins, frames).
+
+    It gives the states of the positions that are `kept`.
+    """
     shape = [1, config["num_mel_bins"], 2 * config["max_source_positions"]]
     states = encoder.graph.input("window", np.float32, shape)
     states = activate(encoder["conv1"].convolution(states, pads=[1, 1]), "gelu")
     states = activate(encoder["conv2"].convolution(states, pads=[1, 1], strides=[2]), "gelu")
     states = states.transpose(0, 2, 1) + encoder.array("embed_positions.weight")
+    states = states.take(encoder.graph.input("kept", np.int64, [None]), axis=1)
     for layer in encoder.numbered("layers"):
         normed = layer["self_attn_layer_norm"].norm(states)
         query, key, value = (layer[f"self_attn.{part}_proj"].int8_linear(normed) for part in "qkv")

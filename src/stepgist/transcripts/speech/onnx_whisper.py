@@ -28,6 +28,10 @@ SOURCE_INPUTS = ("keys", "values", "sums", "channels")
 _KEPT_WINDOWS = 16
 # So many of the likeliest first tokens hold every language and silence that has a chance.
 _FIRST_TOKENS = 128
+# After the sound, the encoder reads so many positions of padding, and then one in so many.
+_WHOLE_PADDING = 25
+# With one in five, whisper-small made up a sound at a window's end.
+_PADDING_STRIDE = 3
 
 
 @dataclass
@@ -57,8 +61,9 @@ class OnnxWhisper:
 
     def __init__(self, checkpoint: Checkpoint, folder: Path) -> None:
         self.is_multilingual, self._checkpoint = checkpoint.is_multilingual, checkpoint
-        self._encoder, self._source, self._decoder, self._warping = (
-            Graph(folder / f"{name}.onnx") for name in ("encoder", "source", "decoder", "warping")
+        self._encoder = Graph(folder / "encoder.onnx", spins=False)
+        self._source, self._decoder, self._warping = (
+            Graph(folder / f"{name}.onnx") for name in ("source", "decoder", "warping")
         )
         self._marks = Tokenizer(checkpoint.tokenizer, multilingual=False)
         self._kept: dict[bytes, Encoded] = {}
@@ -66,9 +71,17 @@ class OnnxWhisper:
     def encode(self, window: np.ndarray) -> Encoded:
         """`window` holds log-mel features, as (bins, frames)."""
         key = hashlib.sha256(window.tobytes()).digest()
-        known = self._kept.get(key) or Encoded(self._encoder({"window": window[None]})[0])
+        known = self._kept.get(key) or Encoded(self._states(window))
         self._kept = dict([*self._kept.items(), (key, known)][-_KEPT_WINDOWS:])
         return Encoded(known.states, known.firsts)
+
+    def _states(self, window: np.ndarray) -> np.ndarray:
+        """Whisper fails without its padding, but a sample of it serves for the whole."""
+        positions = np.arange(window.shape[1] // 2)
+        sounding = len(np.trim_zeros(window.any(axis=0), "b")) // 2
+        is_kept = (positions < sounding + _WHOLE_PADDING) | (positions % _PADDING_STRIDE == 0)
+        [states] = self._encoder({"window": window[None], "kept": positions[is_kept]})
+        return states[:, is_kept.cumsum() - 1]
 
     def detect_language(self, windows: Sequence[Encoded]) -> list[list[tuple[str, float]]]:
         """For each window, the languages' tokens and probabilities, from the likeliest down."""

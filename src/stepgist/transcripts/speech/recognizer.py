@@ -39,7 +39,7 @@ _log = logging.getLogger("stepgist")
 # Raise this when the same input and settings would give another transcript.
 _VERSION = 7
 # Raise this when the same model would give other graphs.
-_GRAPH_VERSION = 2
+_GRAPH_VERSION = 3
 # Raise this when the same model would be converted otherwise.
 _CONVERSION_VERSION = 2
 # Windows are decoded together while their keys and values fit in this many bytes.
