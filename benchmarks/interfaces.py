@@ -2,8 +2,8 @@
 
     python benchmarks/interfaces.py VIDEO...
 
-Each video is summarized once through each, with a cache that holds only the prepared models. All but
-Python write an output folder. The times include each interface's start.
+Each video is summarized once through each, with a cache that holds only the prepared models.
+All but Python write an output folder. The times include each interface's start.
 """
 
 import asyncio
