@@ -114,3 +114,10 @@ def test_a_summary_keeps_to_its_length_by_whole_topics():
         "", "Explains burns.", {"cooling the burn under running water": NOTES[0], "ice": NOTES[1]}
     )
     assert overview.summary(8) == "Explains burns. Covers ice."
+
+
+def test_a_title_holds_no_clipped_word():
+    evidence = Evidence("You can charge your phone while cutting the cable.", [])
+    assert evidence.supports("Charge your phone")
+    assert evidence.supports("Cut the cable")
+    assert not evidence.supports("Charg your phone")

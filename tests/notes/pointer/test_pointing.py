@@ -136,3 +136,14 @@ def test_needs_are_listed_once_and_never_what_is_advised_against():
         *((line, "step", 1) for line in lines), needs={"olive", "oil", "salt", "butter"}
     )
     assert needs_of(speech) == ["olive oil", "salt"]
+
+
+def test_a_cue_without_its_full_stop_still_ends_a_sentence():
+    speech = pointed(
+        ("Type the long name and press enter", "step", 0.9),
+        ("Type the password of the server and type it slowly.", "step", 0.9),
+    )
+    assert texts(speech) == [
+        "Type the long name and press enter",
+        "Type the password of the server and type it slowly",
+    ]

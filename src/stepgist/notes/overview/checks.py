@@ -74,6 +74,7 @@ class Evidence:
         self._speech, self._notes = speech, notes
         given = terms(" ".join([speech, *shown]))
         self._terms, self._pairs = frozenset(given) | _FRAMING, frozenset(pairwise(given))
+        self._words = frozenset(_TOKEN.findall(speech.lower()))
         self._letters = re.sub(r"\W", "", speech.lower())
 
     def supports(self, text: str) -> bool:
@@ -81,7 +82,9 @@ class Evidence:
         used = terms(text)
         # Captions split and join compounds freely: "turn table", "turntable".
         unheard = [t for t in used if t not in self._terms and not (t[4:] and t in self._letters)]
-        is_garbled = _BROKEN_OFF.search(text.removesuffix(".")) or _STUTTER.search(text)
+        is_clipped = any(map(self._is_clipped, _TOKEN.findall(text.lower())))
+        is_broken = is_clipped or _BROKEN_OFF.search(text.removesuffix("."))
+        is_garbled = is_broken or _STUTTER.search(text)
         subject = [term for term in used if term not in _FRAMING]
         return bool(subject) and not (unheard or is_garbled or self._is_reversed(text, subject))
 
@@ -90,6 +93,10 @@ class Evidence:
         words = [terms(word) for word in text.split()[1:]]
         pairs = [(a[-1], b[0]) for a, b in pairwise(words) if a and b]
         return sum(pair not in self._pairs for pair in pairs)
+
+    def _is_clipped(self, word: str) -> bool:
+        """Whether it is only the stem of a word that was said: "charg" for "charge"."""
+        return len(word) > 3 and word not in self._words and f"{word}e" in self._words
 
     def _is_reversed(self, text: str, subject: Sequence[str]) -> bool:
         """Whether the speaker says its first two terms together only to deny them."""

@@ -61,7 +61,7 @@ def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
     texts = [word.text for word in words]
     marks = written_marks(texts)
     is_raw = marks == UNKNOWN_MARK
-    lacks_stops = is_raw | _in_endless_sentence(texts)
+    lacks_stops = is_raw | _in_endless_sentence(texts) | _before_stray_capital(texts)
     stops = _stops(words, marks, tags, lacks_stops)
     plain = [*map(bare, texts), ""]
     has_comma = is_raw & (1 - tags.marks[:, MARKS.index("")] > _LIKELY_COMMA)
@@ -81,6 +81,18 @@ def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
 def _in_endless_sentence(texts: Sequence[str]) -> np.ndarray:
     lengths = np.array([len(sentence) for sentence in sentence_ranges(texts)], int)
     return np.repeat(lengths > LONGEST_SENTENCE, lengths)
+
+
+def _before_stray_capital(texts: Sequence[str]) -> np.ndarray:
+    """Subtitles may leave out a cue's full stop. A word that is elsewhere lower case is no name."""
+    known = set(texts)
+    return np.array(
+        [
+            text[-1].isalnum() and following.istitle() and following.lower().rstrip(",") in known
+            for text, following in pairwise([*texts, ""])
+        ],
+        bool,
+    )
 
 
 def _bound(lines: list[Line], stops: np.ndarray, is_raw: np.ndarray) -> list[Line]:

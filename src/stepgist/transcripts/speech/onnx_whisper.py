@@ -78,7 +78,7 @@ class OnnxWhisper:
     def _states(self, window: np.ndarray) -> np.ndarray:
         """Whisper fails without its padding, but a sample of it serves for the whole."""
         positions = np.arange(window.shape[1] // 2)
-        sounding = len(np.trim_zeros(window.any(axis=0), "b")) // 2
+        sounding = len(np.trim_zeros(np.abs(window).sum(axis=0), "b")) // 2
         is_kept = (positions < sounding + _WHOLE_PADDING) | (positions % _PADDING_STRIDE == 0)
         [states] = self._encoder({"window": window[None], "kept": positions[is_kept]})
         return states[:, is_kept.cumsum() - 1]
