@@ -230,6 +230,16 @@ def test_a_stretch_in_a_second_language_is_translated(painter, ffmpeg, data, tmp
     assert [warning.code for warning in found.warnings] == ["translated"]
 
 
+@pytest.mark.real_weights
+def test_english_beside_a_second_language_is_kept(painter, ffmpeg, data, tmp_path):
+    english = ("-ss 20 -t 20 -i", data / "videos/polar_adaptations.webm")
+    urdu = ("-ss 100 -t 8 -i", data / "videos/cpr_urdu.mp4")
+    joined = "-filter_complex [0:a][1:a]concat=v=0:a=1 -vn -ac 1"
+    found = stepgist.summarize(ffmpeg(*english, *urdu, joined, tmp_path / "a.m4a"), model=painter)
+    assert "amount of blubber" in found.transcript.text
+    assert "CPR" in found.transcript.text
+
+
 @pytest.mark.parametrize("curve", ["arib-std-b67", "smpte2084"], ids=["HLG", "PQ"])
 def test_hdr_pictures_look_like_the_same_ones_in_sdr(ffmpeg, tmp_path, curve):
     # Not the purest colours, which gamut mapping softens.

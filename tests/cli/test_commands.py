@@ -111,7 +111,7 @@ def test_the_cache_is_shown_and_cleared_of_its_own_files_only(
 def test_download_prepares_every_model(command, painter, bart, siglip, empty_cache):
     run = command("download", "--model", painter, "--speech-model", "openai/whisper-tiny")
     assert run.out.split() == [str(bart), str(siglip), "openai/whisper-tiny", vectors.MODEL]
-    assert len(list(empty_cache.glob("speech-models/*/model.bin"))) == 1
+    assert len(list(empty_cache.glob("graphs/*/warping.onnx"))) == 1
 
 
 def test_a_prepared_model_runs_without_torch(command, painter, tmp_path):

@@ -30,6 +30,8 @@ _DOUBTFUL = 0.5
 # Noise has no likely language. Speech may share its probability with a close one, as Urdu does.
 _LEAST_PROBABILITY = 0.35
 _SHORTEST_SECONDS = 4
+# So much of a part's edges may still be in its neighbour's language, which sways the guess.
+_EDGE_SECONDS = 2
 _SURE_WORD = 0.5
 
 Guess = dict[str, float]
@@ -98,17 +100,21 @@ class CodeSwitchingBatches(Batches):
         if (guess["en"] < _DOUBTFUL) == (main == "en"):
             cuts = [time for gap in gaps for time in gap] or [(start + end) / 2]
             parts = list(pairwise(sorted({start, *cuts, end})))
+        languages = {}
         for first, last in parts:
             spoken = language
             if last - first >= _SHORTEST_SECONDS:
-                [guess] = self._guess(self.model.encode(_cut(features, window, first, last)))
+                edge = min((last - first - _SHORTEST_SECONDS) / 2, _EDGE_SECONDS)
+                middle = _cut(features, window, first + edge, last - edge)
+                [guess] = self._guess(self.model.encode(middle))
                 bar = _LIKELY_FOREIGN if (first, last) in gaps else _SURELY_FOREIGN
                 spoken = _other_language(guess, main, bar)
-            if not spoken and main != "en" and words and (first, last) in gaps:
-                # Whisper followed the English beside it, whatever it was told.
-                spoken = main
-            if spoken:
-                yield first, last, spoken
+            languages[first, last] = spoken
+        # Whisper may follow the other language, whatever it was told, and skip the main one.
+        is_mixed = any(languages.values()) if main == "en" else bool(words)
+        for part, spoken in languages.items():
+            if spoken or (is_mixed and part in gaps):
+                yield *part, spoken or main
 
     def _guess(self, encoded: Any) -> list[Guess]:
         rows = self.model.model.detect_language(encoded)

@@ -37,7 +37,7 @@ from stepgist.transcripts.speech.whisper import Batches
 _log = logging.getLogger("stepgist")
 
 # Raise this when the same input and settings would give another transcript.
-_VERSION = 7
+_VERSION = 8
 # Raise this when the same model would give other graphs.
 _GRAPH_VERSION = 3
 # Raise this when the same model would be converted otherwise.
