@@ -38,7 +38,7 @@ SECONDS = 24
 SETS = {
     "tune": ("tune", range(20)),
     "earlier": ("test", range(30)),
-    "test": ("test", range(30, 40)),
+    "test": ("test", range(40, 50)),
 }
 
 

@@ -121,3 +121,7 @@ def test_a_title_holds_no_clipped_word():
     assert evidence.supports("Charge your phone")
     assert evidence.supports("Cut the cable")
     assert not evidence.supports("Charg your phone")
+
+
+def test_a_title_starts_with_a_capital():
+    assert checked_overview(Draft(["treat a burn"], [""], []), EVIDENCE).title == "Treat a burn"

@@ -9,6 +9,7 @@ HEIGHT, PITCH, BASELINE, PADDING = 24, 12, 18, 10
 # Each shape's top, bottom and width in pixels. The one called ? hangs a little below the baseline.
 SHAPES = {
     "x": (9, BASELINE, 10),
+    "X": (4, BASELINE, 10),
     "|": (3, BASELINE + 4, 2),
     "I": (4, BASELINE, 2),
     "?": (4, BASELINE + 1, 2),
@@ -65,3 +66,8 @@ def test_a_bar_is_told_from_a_letter_by_its_shape(shown, recognized):
 )
 def test_a_stem_in_doubt_has_no_probability(shown, recognized):
     assert read(shown, recognized)[1] == 0
+
+
+@pytest.mark.parametrize(("shown", "probability"), [("xxx X", 0.9), ("xxx x", 0)])
+def test_a_capital_must_be_taller_than_the_small_letters(shown, probability):
+    assert read(shown, "man W") == ("man W", pytest.approx(probability))

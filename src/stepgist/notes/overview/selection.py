@@ -50,7 +50,8 @@ def checked_overview(draft: Draft, evidence: Evidence) -> Overview:
     best, *rest = draft.titles
     restated = sentence_case(_LEAD_START.sub("", first).rstrip("."))
     is_title = _LEAD_START.match(first) and len(restated.split()) <= _MOST_TITLE_WORDS
-    title = _most_central([best, restated if is_title else "", *rest], subjects, evidence)
+    titles = [best, restated if is_title else "", *rest]
+    title = sentence_case(_most_central(titles, subjects, evidence))
     further = next((others[1:] for others in openings if others[0] == first), [])
     lead = " ".join([first, *filter(evidence.supports, further)]) or (title and f"{title}.")
     lists = [topics for _, topics in candidates]

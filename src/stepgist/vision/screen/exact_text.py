@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import median_high
 from typing import NamedTuple
 
 import cv2
@@ -30,6 +31,14 @@ _WIDEST_LETTER = 1.6
 # Fewer characters fit any grid.
 _FEWEST_ON_GRID = 6
 _LOOKALIKES = frozenset("0Oo1lI")
+# Only their size tells these from their small letters.
+_CAPITALS_BY_SIZE = frozenset("COSUVWXZ")
+# Small letters that neither rise nor pass for capitals.
+_LOW_LETTERS = frozenset("aemnr")
+# A capital rises more than this above them, in heights of the row.
+_LEAST_RISE = 0.06
+# The ink within this many heights of the row from a letter's column is its own.
+_LETTER_CORE = 0.2
 # What the recognizer makes of the sign |.
 _BAR_READINGS = frozenset("|Il1!丨")
 # The prior odds that such a character is a digit, a capital or a small letter like its neighbours.
@@ -83,6 +92,7 @@ def read_exactly(
             letters.append(Letter(text, column, probability, before.isspace()))
     is_inked = row.ink.max(axis=0)
     letters = _with_bars(_spaced(letters, is_inked, height), stems_of(row))
+    letters = _with_capitals_checked(letters, row)
     return (
         letters
         if _explains(letters, row.left + np.flatnonzero(is_inked[row.left : row.right]))
@@ -138,6 +148,26 @@ def _with_bars(letters: list[Letter], stems: Sequence[Stem]) -> list[Letter]:
         elif is_bare_letter or len(hanging) != letter.text.count("|"):
             decided[place] = letter._replace(probability=0)
     return decided
+
+
+def _with_capitals_checked(letters: list[Letter], row: Row) -> list[Letter]:
+    """A capital that is no taller than the small letters gets no probability: -W is not -w."""
+    reach = round(_LETTER_CORE * len(row.ink))
+
+    def top(letter: Letter) -> int:
+        column = round(letter.column)
+        return int(row.ink[:, max(column - reach, 0) : column + reach + 1].any(axis=1).argmax())
+
+    low = [top(letter) for letter in letters if letter.text in _LOW_LETTERS]
+    if not low:
+        return letters
+    lowest_capital = median_high(low) - _LEAST_RISE * len(row.ink)
+    return [
+        letter._replace(probability=0)
+        if letter.text in _CAPITALS_BY_SIZE and top(letter) >= lowest_capital
+        else letter
+        for letter in letters
+    ]
 
 
 def _stands_alone(letters: Sequence[Letter], place: int) -> bool:

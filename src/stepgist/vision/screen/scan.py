@@ -20,7 +20,7 @@ from stepgist.vision.screen.values import Screen, Span
 from stepgist.vision.screen.views import View, ViewTracker
 
 # Raise this when the same video would give another result.
-_VERSION = 7
+_VERSION = 8
 # Pictures are compared this far apart, which is about a keystroke.
 _SECONDS_APART = 0.095
 # Beyond the first few, one view is read for this much of the video, so that no film costs more.
