@@ -73,6 +73,13 @@ def _layers(count: int, width: int, settings: TemporalSettings, activation: str)
     )
 
 
+def _start_as_identity(layers: nn.ModuleList) -> None:
+    """In a short run at a high rate, random layers scramble the features or collapse them."""
+    for name, weight in layers.named_parameters():
+        if name.endswith(("out_proj.weight", "linear2.weight")):
+            nn.init.zeros_(weight)
+
+
 def _through(layers: Iterable[nn.Module], vision: Stream) -> Stream:
     states, padding = vision.states, ~vision.attendable()
     for layer in layers:
@@ -90,10 +97,7 @@ class ClipSumVisual(Visual):
         self.projection = nn.Linear(self.width, text_width)
         self.width = text_width
         if recipe.fusion.init == "identity":
-            # Random layers would scramble the features that a short run has to learn from.
-            for name, weight in self.temporal.named_parameters():
-                if name.endswith(("out_proj.weight", "linear2.weight")):
-                    nn.init.zeros_(weight)
+            _start_as_identity(self.temporal)
             nn.init.orthogonal_(self.projection.weight)
 
     def forward(self, sources: Sources) -> Stream:
@@ -109,6 +113,8 @@ class VgVisual(Visual):
         super().__init__(recipe)
         self.temporal = _layers(recipe.temporal.layers, self.width, recipe.temporal, "relu")
         self.dropout = nn.Dropout(recipe.temporal.dropout)
+        if recipe.fusion.init == "identity":
+            _start_as_identity(self.temporal)
 
     def forward(self, sources: Sources) -> Stream:
         vision = super().forward(sources)
