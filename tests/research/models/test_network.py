@@ -138,3 +138,12 @@ def test_frozen_layers_run_once_and_give_the_same_gradients(backbones, name, mon
     torch.testing.assert_close(first, gradients(plain))
     monkeypatch.setattr(keeping.network.backbone, "embed", None)
     torch.testing.assert_close(gradients(keeping), first, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("name", ["clipsum", "vg-bart"])
+def test_with_fusion_at_zero_the_visual_layers_only_normalize(backbones, name):
+    visual = tiny_model(name, backbones, fusion__init="identity").network.visual.eval()
+    states = torch.randn(2, 3, len(visual.feature_mean))
+    torch.testing.assert_close(
+        visual.temporal[0](states), layer_norm(states, states.shape[-1:]), atol=1e-4, rtol=0
+    )
