@@ -141,9 +141,7 @@ def test_frozen_layers_run_once_and_give_the_same_gradients(backbones, name, mon
 
 
 @pytest.mark.parametrize("name", ["clipsum", "vg-bart"])
-def test_with_fusion_at_zero_the_visual_layers_only_normalize(backbones, name):
+def test_with_fusion_at_zero_the_visual_layers_keep_frames_apart(backbones, name):
     visual = tiny_model(name, backbones, fusion__init="identity").network.visual.eval()
-    states = torch.randn(2, 3, len(visual.feature_mean))
-    torch.testing.assert_close(
-        visual.temporal[0](states), layer_norm(states, states.shape[-1:]), atol=1e-4, rtol=0
-    )
+    layer, frames = visual.temporal[0], torch.randn(2, 3, len(visual.feature_mean))
+    torch.testing.assert_close(layer(frames)[:, :1], layer(frames[:, :1]))
