@@ -145,3 +145,9 @@ def test_with_fusion_at_zero_the_visual_layers_keep_frames_apart(backbones, name
     visual = tiny_model(name, backbones, fusion__init="identity").network.visual.eval()
     layer, frames = visual.temporal[0], torch.randn(2, 3, len(visual.feature_mean))
     torch.testing.assert_close(layer(frames)[:, :1], layer(frames[:, :1]))
+
+
+@pytest.mark.parametrize(("rank", "is_new"), [(0, False), (2, True)])
+def test_vgs_visual_transformer_is_spared_the_adapters_rate(backbones, rank, is_new):
+    visual = tiny_model("vg-bart", backbones, lora__rank=rank).network.visual
+    assert len(list(visual.new_parameters())) == is_new * len(list(visual.temporal.parameters()))

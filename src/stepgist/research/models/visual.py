@@ -74,7 +74,7 @@ def _layers(count: int, width: int, settings: TemporalSettings, activation: str)
 
 
 def _start_as_identity(layers: nn.ModuleList) -> None:
-    """In a short run at a high rate, random layers scramble the features or collapse them."""
+    """Random layers would scramble the features that a short run has to learn from."""
     for name, weight in layers.named_parameters():
         if name.endswith(("out_proj.weight", "linear2.weight")):
             nn.init.zeros_(weight)
@@ -113,6 +113,7 @@ class VgVisual(Visual):
         super().__init__(recipe)
         self.temporal = _layers(recipe.temporal.layers, self.width, recipe.temporal, "relu")
         self.dropout = nn.Dropout(recipe.temporal.dropout)
+        self._beside_adapters = recipe.lora.rank > 0
         if recipe.fusion.init == "identity":
             _start_as_identity(self.temporal)
 
@@ -127,8 +128,8 @@ class VgVisual(Visual):
         return _through(self.temporal, vision._replace(states=placed))
 
     def new_parameters(self) -> Iterator[nn.Parameter]:
-        """None: the visual Transformer stays at the backbone's rate."""
-        return iter(())
+        """The visual Transformer has the backbone's rate, but would collapse at the adapters'."""
+        return super().new_parameters() if self._beside_adapters else iter(())
 
 
 class SwvrVisual(Visual):
