@@ -43,7 +43,7 @@ _GRAPH_VERSION = 3
 # Raise this when the same model would be converted otherwise.
 _CONVERSION_VERSION = 2
 # Windows are decoded together while their keys and values fit in this many bytes.
-_BATCH_BYTES = 300e6
+_BATCH_BYTES = 200e6
 _FEWEST_BATCHED_WINDOWS = 4
 _MOST_BATCHED_WINDOWS = 16
 # With this probability of English in the first seconds of voice, no more are checked.
