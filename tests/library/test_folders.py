@@ -181,6 +181,11 @@ def in_background(course, painter, tmp_path):
     return lambda log="log": background.start(arguments, tmp_path / log)
 
 
+def picture_count(folder):
+    """Unlike `Path.rglob`, `os.walk` skips a folder that a run removes meanwhile."""
+    return sum(name.endswith(".jpg") for _, _, names in os.walk(folder) for name in names)
+
+
 def test_a_run_killed_ten_times_ends_as_an_unbroken_one(
     summarize, in_background, many, tmp_path, empty_cache
 ):
@@ -188,8 +193,8 @@ def test_a_run_killed_ten_times_ends_as_an_unbroken_one(
     shutil.rmtree(empty_cache)
     rng, out = random.Random(0), tmp_path / "out"
     for _ in range(10):
-        written, process = len(list(out.rglob("*.jpg"))), in_background()
-        while process.is_alive() and len(list(out.rglob("*.jpg"))) == written:
+        written, process = picture_count(out), in_background()
+        while process.is_alive() and picture_count(out) == written:
             time.sleep(0.001)
         time.sleep(rng.choice([0.005, 0.05]) * rng.random())
         process.kill()
