@@ -1,5 +1,6 @@
 import json
 import shutil
+import weakref
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -53,6 +54,32 @@ def test_streamed_speech_keeps_its_words_and_times(recognizer, monkeypatch, empt
     streamed = recognizer.plan(probe(EXAMPLE)).finish()
     assert rouge([streamed.text], [whole.text])["rouge1"] > 93
     assert streamed.segments[-1].start == pytest.approx(whole.segments[-1].start, abs=1)
+
+
+@pytest.mark.real_weights
+def test_sound_that_was_heard_is_let_go(recognizer, monkeypatch):
+    sounds, held = [], []
+
+    def stretches(_):
+        for number in range(20):
+            sound = np.zeros(30 * 16_000, np.float32)
+            sounds.append(weakref.ref(sound))
+            yield voice.Stretch(number, [], [sound] * 4)
+
+    def windows(_, stretches, *others):
+        for stretch in stretches:
+            held.append(sum(sound() is not None for sound in list(sounds)))
+            start, end = stretch.start, stretch.start + 1
+            yield "en", start, end, [Segment(start=start, end=end, text=f"Step {start}.")]
+
+    monkeypatch.setattr(speech, "voice_stretches", stretches)
+    monkeypatch.setattr(Recognizer, "_detect_language", lambda *_: "en")
+    monkeypatch.setattr(Recognizer, "_windows", windows)
+    monkeypatch.setattr(recognizer, "_cache", Cache(enabled=False))
+    transcript = recognizer.plan(probe(EXAMPLE)).finish()
+    assert [segment.start for segment in transcript.segments] == list(range(20))
+    # The opening, the one in hand, and the one that is read ahead.
+    assert max(held) <= 3
 
 
 def test_a_quiet_onset_is_kept_without_overlap_or_an_overlong_window(monkeypatch):

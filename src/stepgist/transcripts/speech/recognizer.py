@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import tee
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -158,10 +158,10 @@ class Recognizer:
         may_switch = language is None and self._checkpoint.is_multilingual
         stretches: Iterator[Stretch] = prefetch(voice_stretches(media), 1)
         if language is None:
-            stretches, opening = tee(stretches)
+            # Not `itertools.tee`, which frees its items in blocks of 57: hours of sound.
+            opening = _opening(stretches)
             language = self._detect_language(opening)
-            # Or it would hold on to every stretch.
-            del opening
+            stretches = chain(opening, stretches)
             self._check_language(media, language, as_spoken)
         options = _Options(language, self._hotwords(glossary), may_switch)
         if language != "en" and as_spoken:
@@ -248,6 +248,17 @@ class Recognizer:
             if heard >= (_FIRST_SECONDS if votes["en"] > _SURE * heard else _VOTING_SECONDS):
                 break
         return "en" if votes["en"] >= _ENGLISH_VOTE * heard else max(votes, key=votes.__getitem__)
+
+
+def _opening(stretches: Iterator[Stretch]) -> list[Stretch]:
+    """Takes as many of `stretches` as the vote on the language may need."""
+    taken, samples = [], 0
+    for stretch in stretches:
+        taken.append(stretch)
+        samples += sum(map(len, stretch.windows))
+        if samples >= _VOTING_SECONDS * SAMPLE_RATE:
+            break
+    return taken
 
 
 def _read_transcript(path: Path) -> Transcript:
