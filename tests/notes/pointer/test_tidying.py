@@ -24,6 +24,7 @@ from stepgist.notes.pointer.tidying import tidy
             "You don't want to touch it while it's hot",
         ),
         ("You never want to cut towards your hand.", "Never cut towards your hand"),
+        ("Fold it over like so, and there you have it!", "Fold it over"),
         ("ls lists the files.", "ls lists the files"),
     ],
 )
@@ -52,6 +53,8 @@ def test_filler_goes_and_an_intention_becomes_an_instruction(spoken, note):
         "Use a 5 um filter",
         "Do not just pull it like so",
         "Add just enough water",
+        "Add two drops and that's it",
+        "Open Settings and there you go to Privacy",
     ],
 )
 def test_what_an_edit_could_change_stays_as_it_was_said(spoken):

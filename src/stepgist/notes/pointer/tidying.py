@@ -49,6 +49,8 @@ _PADDING = _pattern(
     r"|,? (?:and stuff like that|and stuff|or whatever)(?=,|$)"
 )
 _GESTURE = _pattern(r"(?:,? (?:just )?like so|(?:,|,? just) like (?:this|that))$")
+# Not "and that's it", which may set a limit: "two drops and that's it".
+_SIGN_OFF = _pattern(r",? and (?:that's all there is to it|there you have it|there (?:you|we) go)$")
 # "What you want to do is", "the next thing I'm going to do is"
 _PREAMBLE = _pattern(
     r"(?:what|all|the (?:next|first|last|second) thing(?: that)?) "
@@ -94,7 +96,7 @@ def _without_filler(text: str) -> str:
     # "Don't just pull" and "don't hold it like so" forbid neither pulling nor holding.
     if NEGATION.search(text) or MISTAKE.search(text):
         return text
-    return _GESTURE.sub("", _PADDING.sub("", text))
+    return _GESTURE.sub("", _SIGN_OFF.sub("", _PADDING.sub("", text)))
 
 
 def _as_instruction(text: str, kind: Kind) -> str:
