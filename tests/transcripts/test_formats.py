@@ -208,6 +208,7 @@ def test_it_stays_in_a_track_too(ffmpeg, tmp_path):
         r"{\an8\c&H00FF00&}Sand it \Nnow.\h\h",
         "<c.yellow>Sand</c> it&nbsp;now&#x2E;",
         "[upbeat music] Sand it (laughs) now. [BLANK_AUDIO]",
+        "Sand it [cracking & popping sounds] now.",
         ">> ANA LEE: Sand it [ __ ] now.",
         "(speaking in foreign language)\n- Sand it now.",
     ],

@@ -28,6 +28,7 @@ class Word(NamedTuple):
     start: float
     end: float
     text: str
+    ends_cue: bool = False
 
 
 class Cutting(NamedTuple):
@@ -58,7 +59,10 @@ def words_of(transcript: Transcript) -> list[Word]:
         texts, start = segment.text.split(), segment.start
         end = min(segment.end, following.start) if following else segment.end
         pace = min(max(end - start, 0) / max(len(texts), 1), _SLOWEST_SECONDS_A_WORD)
-        words += [Word(start + n * pace, start + (n + 1) * pace, t) for n, t in enumerate(texts)]
+        words += [
+            Word(start + n * pace, start + (n + 1) * pace, text, ends_cue=n == len(texts) - 1)
+            for n, text in enumerate(texts)
+        ]
     return words
 
 

@@ -7,7 +7,8 @@ _LYRICS = re.compile(r"[♪♫]+[^♪♫]*[♪♫]*")
 _SOUND = re.compile(
     r"applause|blank_audio|chatter|crosstalk|foreign|inaudible|indistinct|instrumental|laughter"
     r"|music|musique|música|musik|no audio|no speech|noises?|silence|static|unintelligible|_+"
-    r"|sound effects?|clears throat|clearing throat|speak(?:s|ing)(?: in)?(?: a)?(?: \w+)? language"
+    r"|\w+ing sounds?|sound effects?"
+    r"|clears throat|clearing throat|speak(?:s|ing)(?: in)?(?: a)?(?: \w+)? language"
     r"|(?:bark|beep|buzz|cheer|chirp|clank|clatter|click|cough|creak|gasp|groan|grunt|knock|laugh"
     r"|ring|scream|sigh|sing|sniff|thud|whisper|whoosh)(?:s|es|ing)"
     r"|(?:chim|chuckl|exhal|giggl|inhal|rustl|sizzl|sneez|whistl)(?:es|ing)"

@@ -4,13 +4,13 @@ import pytest
 from stepgist.notes.pointer.needs import needs_of
 from stepgist.notes.pointer.pointing import PointedSpeech
 from stepgist.notes.pointer.tagger import KINDS, MARKS, RATINGS, TAG_SIZES, Tags
-from stepgist.results import Transcript
+from stepgist.results import Segment, Transcript
 from stepgist.transcripts.lines import words_of
 
 CHAT = ("Thanks for coming along to my little channel today, dear friends.", "point", 0)
 
 
-def pointed(*lines, needs=(), stop=0.7):
+def pointed(*lines, needs=(), stop=0.7, as_cues=False):
     """Speech that a pointer tagged as told: each line is (text, kind, probability)."""
     rows = [(word, line, n) for line in lines for n, word in enumerate(line[0].split())]
     tags = Tags(*(np.zeros((len(rows), size)) for size in TAG_SIZES))
@@ -23,7 +23,9 @@ def pointed(*lines, needs=(), stop=0.7):
         tags.needs[place, is_need + (is_need and rows[place - 1][0] in needs)] = 1
         ends = stop * (number + 1 == len(text.split()))
         tags.marks[place, [MARKS.index(""), MARKS.index(".")]] = 1 - ends, ends
-    return PointedSpeech(words_of(Transcript(text=" ".join(line[0] for line in lines))), tags)
+    cues = [Segment(start=n, end=n + 1, text=line[0]) for n, line in enumerate(lines)]
+    transcript = Transcript(text=" ".join(cue.text for cue in cues), segments=cues * as_cues)
+    return PointedSpeech(words_of(transcript), tags)
 
 
 def texts(speech, length="normal"):
@@ -147,3 +149,23 @@ def test_a_cue_without_its_full_stop_still_ends_a_sentence():
         "Type the long name and press enter",
         "Type the password of the server and type it slowly",
     ]
+
+
+def cued(*cues, stop):
+    return texts(pointed(*((cue, "step", 0.9) for cue in cues), stop=stop, as_cues=True))
+
+
+def test_a_capital_that_starts_a_cue_starts_a_sentence():
+    cues = "Type the long name", "and press enter", "Again, clear the whole screen."
+    assert cued(*cues, stop=0) == ["Type the long name and press enter", "Clear the whole screen"]
+
+
+@pytest.mark.parametrize("last", ["Photoshop from the dock.", "I showed you earlier."])
+def test_a_name_or_i_that_starts_a_cue_does_not(last):
+    cues = "Save the file", "and open the program", last
+    assert cued(*cues, stop=0.01) == [" ".join(cues).rstrip(".")]
+
+
+def test_capitals_show_nothing_where_every_cue_has_one():
+    cues = "Put the pan", "In the oven", "While it is dry."
+    assert cued(*cues, stop=0.1) == ["Put the pan In the oven While it is dry"]

@@ -27,6 +27,7 @@ from stepgist.transcripts.lines import (
     pauses_after,
     sentence_ranges,
 )
+from stepgist.transcripts.words import terms
 
 _CUTTING = Cutting(likely=0.5, long_words=34, most_words=56, fewest_words=4)
 # An end that is less likely than this may lie within a clause.
@@ -42,6 +43,11 @@ _JOINTLESS_WEIGHT = 0.3
 _FALSE_STOP = 0.15
 # A condition or a negation reaches no clause that starts more words than this after its line.
 _LONGEST_SCOPE = 25
+# A cue may start with a name or with "I", so an end before these must be this likely.
+_LEAST_END_BEFORE_NAME = 0.05
+_LEAST_END_BEFORE_I = 0.5
+# Some subtitles start nearly every cue with a capital, which then shows nothing.
+_MOST_CAPITAL_SHARE = 0.8
 _TRAILING_OFF = ("...", "…", "--", "-")
 
 
@@ -58,8 +64,8 @@ class Line(NamedTuple):
 
 
 def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
-    texts = [word.text for word in words]
-    marks = written_marks(texts)
+    texts = _with_cue_stops(words, tags)
+    marks = written_marks([word.text for word in words])
     is_raw = marks == UNKNOWN_MARK
     lacks_stops = is_raw | _in_endless_sentence(texts) | _before_stray_capital(texts)
     stops = _stops(words, marks, tags, lacks_stops)
@@ -78,13 +84,36 @@ def lines_of(words: Sequence[Word], tags: Tags) -> list[Line]:
     return _bound(lines, stops, is_raw)
 
 
+def _with_cue_stops(words: Sequence[Word], tags: Tags) -> list[str]:
+    """The words, with the full stops that subtitles left out at the end of a cue."""
+    texts = [word.text for word in words]
+    unmarked = [n for n, word in enumerate(words[:-1]) if word.ends_cue and word.text[-1].isalnum()]
+    before_capital = [n for n in unmarked if texts[n + 1][0].isupper()]
+    if len(before_capital) > _MOST_CAPITAL_SHARE * len(unmarked):
+        return texts
+    ends = _end_probabilities(tags)
+    for place in before_capital:
+        word, following = bare(texts[place]), bare(texts[place + 1])
+        least = _LEAST_END_BEFORE_NAME if terms(following) else 0
+        if following.partition("'")[0] == "i":
+            least = _LEAST_END_BEFORE_I
+        if ends[place] >= least and _may_end(word, following):
+            texts[place] += "."
+    return texts
+
+
+def _end_probabilities(tags: Tags) -> np.ndarray:
+    ends: np.ndarray = tags.marks[:, MARKS.index(".") :].sum(axis=1)
+    return ends
+
+
 def _in_endless_sentence(texts: Sequence[str]) -> np.ndarray:
     lengths = np.array([len(sentence) for sentence in sentence_ranges(texts)], int)
     return np.repeat(lengths > LONGEST_SENTENCE, lengths)
 
 
 def _before_stray_capital(texts: Sequence[str]) -> np.ndarray:
-    """Subtitles may leave out a cue's full stop. A word that is elsewhere lower case is no name."""
+    """Any text may lack a full stop. A word that is elsewhere lower case is no name."""
     known = set(texts)
     return np.array(
         [
@@ -126,7 +155,7 @@ def _stops(
     words: Sequence[Word], marks: np.ndarray, tags: Tags, lacks_stops: np.ndarray
 ) -> np.ndarray:
     """The probability that a clause that can stand alone ends after each word."""
-    stops: np.ndarray = tags.marks[:, MARKS.index(".") :].sum(axis=1)
+    stops = _end_probabilities(tags)
     # A pause is one more sign of an end, and no proof: "do not ... use ice".
     stops = np.where(pauses_after(words), np.sqrt(stops), stops)
     commas = np.where(marks == MARKS.index(","), 1, tags.marks[:, MARKS.index(",")])
