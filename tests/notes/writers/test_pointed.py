@@ -126,7 +126,8 @@ def test_an_authors_chapters_are_kept_even_where_nothing_is_said(quoter):
     [notes] = stepgist.load(quoter)._pipeline.writer("normal").summarize_batch([lesson])
     assert [(c.start, c.end, c.title) for c in notes.chapters] == [
         (0, starts[1], "Preparing"),
-        (starts[1], 90, "Paint the fence"),
+        # Only its two steps are noted again, which are too few to name a task by.
+        (starts[1], 90, "Fence"),
         (90, 99, "Credits"),
     ]
     assert (notes.chapters[0].summary, notes.chapters[2].summary) == (OVERVIEW, None)

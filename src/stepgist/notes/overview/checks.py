@@ -71,7 +71,7 @@ class Evidence:
     """What a lesson supports. `shown` are words from its pictures that fit its speech."""
 
     def __init__(self, speech: str, notes: Sequence[Note], shown: Iterable[str] = ()) -> None:
-        self._speech, self._notes = speech, notes
+        self.speech, self.notes = speech, notes
         given = terms(" ".join([speech, *shown]))
         self._terms, self._pairs = frozenset(given) | _FRAMING, frozenset(pairwise(given))
         self._words = frozenset(_TOKEN.findall(speech.lower()))
@@ -87,6 +87,11 @@ class Evidence:
         is_garbled = is_broken or _STUTTER.search(text)
         subject = [term for term in used if term not in _FRAMING]
         return bool(subject) and not (unheard or is_garbled or self._is_reversed(text, subject))
+
+    def says(self, text: str) -> bool:
+        """Whether one sentence of the speech has the words of `text`, in order and close."""
+        wanted = terms(text)
+        return bool(wanted) and any(any(_spans(wanted, said)) for said in sentences(self.speech))
 
     def misjoins(self, text: str) -> int:
         """How many pairs of words, after the first, stand together here and not in the speech."""
@@ -104,9 +109,9 @@ class Evidence:
             return False
         denials = [
             _is_denied(
-                self._speech[max(start - _SCOPE_CHARACTERS, 0) : end], min(start, _SCOPE_CHARACTERS)
+                self.speech[max(start - _SCOPE_CHARACTERS, 0) : end], min(start, _SCOPE_CHARACTERS)
             )
-            for start, end in _spans(subject[:2], self._speech)
+            for start, end in _spans(subject[:2], self.speech)
         ]
         return bool(denials) and all(denials)
 
@@ -128,7 +133,7 @@ class Evidence:
         wanted = [term for term in terms(NEGATION.sub(" ", topic)) if term not in _LINKING]
         if not wanted or _BROKEN_OFF.search(topic):
             return None
-        for note in self._notes:
+        for note in self.notes:
             for sentence, following in pairwise([*sentences(note.text), ""]):
                 # What "instead" follows is the wrong way.
                 if following.startswith("Instead") and not _is_denied(topic):

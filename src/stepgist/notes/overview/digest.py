@@ -13,7 +13,7 @@ from stepgist.transcripts.words import terms
 # Speakers mostly name their subject within these.
 _OPENING_WORDS = 50
 _KEYWORDS = 6
-_COMMON = frozenset(
+COMMON_TERMS = frozenset(
     terms(
         """actually add back basically bit come down first good here kind little look lot make
         more need next nice out over put say see sort start sure take thing think time two up use
@@ -53,7 +53,7 @@ def _keywords(words: Sequence[str]) -> list[str]:
     forms: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for word in map(bare, words):
-        if len(stems := terms(word)) == 1 and stems[0] not in _COMMON and len(word) > 2:
+        if len(stems := terms(word)) == 1 and stems[0] not in COMMON_TERMS and len(word) > 2:
             forms.setdefault(stems[0], word)
             counts[stems[0]] += 1
     return [forms[term] for term, count in counts.most_common(_KEYWORDS) if count > 1]

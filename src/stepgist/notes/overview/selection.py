@@ -1,7 +1,7 @@
 """Makes a title and a summary of what passes the checks, from a search's candidates."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -41,30 +41,44 @@ def evidence_of(digest: Digest, codec: Codec) -> Evidence:
     return Evidence(digest.source.speech or "", digest.notes, cues.seen + cues.read)
 
 
-def checked_overview(draft: Draft, evidence: Evidence) -> Overview:
+def subject_of(text: str) -> str:
+    """A title, or a lead without its opening words and its full stop."""
+    return _LEAD_START.sub("", text).rstrip(".")
+
+
+def checked_overview(
+    draft: Draft, evidence: Evidence, is_sure: Callable[[str], bool] = bool
+) -> Overview:
+    """`is_sure` is one more check for the title and the lead."""
     candidates = [topics_of(summary) for summary in draft.summaries]
     openings = [others for others, _ in candidates if others]
-    subjects = [*draft.titles, *(others[0] for others in openings)]
-    first = _most_central([others[0] for others in openings], subjects, evidence)
+    leads = [others[0] for others in openings]
+    subjects = [*draft.titles, *leads]
+    first = _most_central(leads, subjects, evidence, is_sure)
     # The lead's subject is one more candidate for the title.
     best, *rest = draft.titles
-    restated = sentence_case(_LEAD_START.sub("", first).rstrip("."))
+    restated = sentence_case(subject_of(first))
     is_title = _LEAD_START.match(first) and len(restated.split()) <= _MOST_TITLE_WORDS
     titles = [best, restated if is_title else "", *rest]
-    title = sentence_case(_most_central(titles, subjects, evidence))
+    title = sentence_case(_most_central(titles, subjects, evidence, is_sure))
     further = next((others[1:] for others in openings if others[0] == first), [])
     lead = " ".join([first, *filter(evidence.supports, further)]) or (title and f"{title}.")
     lists = [topics for _, topics in candidates]
     return Overview(title, lead, chosen_topics(lists, lead, evidence))
 
 
-def _most_central(candidates: Sequence[str], subjects: Sequence[str], evidence: Evidence) -> str:
+def _most_central(
+    candidates: Sequence[str],
+    subjects: Sequence[str],
+    evidence: Evidence,
+    is_sure: Callable[[str], bool],
+) -> str:
     """The supported candidate that agrees most with all `subjects` (minimum Bayes risk)."""
-    others = [set(terms(_LEAD_START.sub("", subject))) for subject in subjects]
+    others = [set(terms(subject_of(subject))) for subject in subjects]
     scores: dict[str, float] = {}
     for rank, text in enumerate(candidates):
-        if evidence.supports(text):
-            subject = _LEAD_START.sub("", text)
+        if evidence.supports(text) and is_sure(text):
+            subject = subject_of(text)
             used = set(terms(subject))
             agreement = fmean(
                 2 * len(used & other) / (len(used) + len(other) or 1) for other in others

@@ -17,6 +17,7 @@ from stepgist.notes.lesson import (
     plan_chapters,
 )
 from stepgist.notes.overview.digest import Digest, digest_of
+from stepgist.notes.overview.headings import chapter_overview
 from stepgist.notes.overview.selection import Overview, checked_overview, evidence_of
 from stepgist.notes.pointer.needs import needs_of
 from stepgist.notes.pointer.pointing import Note, PointedSpeech
@@ -56,9 +57,9 @@ class PointedWriter:
         plans = [self._plan(lesson) for lesson in lessons]
         # All chapters of all lessons are written together, as batches are faster.
         digests = [digest for plan in plans for digest in plan.digests]
-        written = iter(self._overviews(digests))
+        drafts = iter(self._drafts(digests))
         return [
-            self._notes(lesson, plan, list(islice(written, len(plan.digests))))
+            self._notes(lesson, plan, list(islice(drafts, len(plan.digests))))
             for lesson, plan in zip(lessons, plans, strict=True)
         ]
 
@@ -83,18 +84,24 @@ class PointedWriter:
             digests.append(digest(range(starts[first], starts[end]), frames))
         return _Plan(speech, chapters, digests)
 
-    def _overviews(self, digests: Sequence[Digest]) -> list[Overview]:
-        """Empty where nothing is said."""
+    def _drafts(self, digests: Sequence[Digest]) -> list[Draft | None]:
+        """None where nothing is said."""
         drafts = iter(self._writer.write([d.source for d in digests if d.source.speech]))
-        return [self._overview(next(drafts), d) if d.source.speech else Overview() for d in digests]
+        return [next(drafts) if digest.source.speech else None for digest in digests]
 
-    def _overview(self, draft: Draft, digest: Digest) -> Overview:
+    def _overview(self, draft: Draft | None, digest: Digest, *, is_chapter: bool) -> Overview:
+        if draft is None:
+            return Overview()
         if not self._writer.recipe.decoding.faithful:
             return Overview(draft.title, draft.summary)
-        return checked_overview(draft, evidence_of(digest, self._writer.codec))
+        check = chapter_overview if is_chapter else checked_overview
+        return check(draft, evidence_of(digest, self._writer.codec))
 
-    def _notes(self, lesson: Lesson, plan: _Plan, overviews: Sequence[Overview]) -> Notes:
-        whole, *parts = overviews
+    def _notes(self, lesson: Lesson, plan: _Plan, drafts: Sequence[Draft | None]) -> Notes:
+        whole, *parts = (
+            self._overview(draft, digest, is_chapter=place > 0)
+            for place, (draft, digest) in enumerate(zip(drafts, plan.digests, strict=True))
+        )
         if topics := dict(next(iter(part.topics.items())) for part in parts if part.topics):
             whole = whole._replace(topics=_spread(topics, whole.topics))
         if self._length == "short" and whole.lead:
