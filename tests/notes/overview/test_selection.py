@@ -68,6 +68,11 @@ def test_a_topic_that_is_reversed_misjoined_or_invented_cites_none(topic):
             "pressing Command D on a Mac",
             "pressing Command D on Windows",
         ),
+        (
+            "Press Command D on a Mac or Ctrl D on Windows",
+            "pressing Command D on a Mac or Ctrl D on Windows",
+            "pressing Command D on a Mac or Windows",
+        ),
         ("Add half the stock", "adding half the stock", "adding the stock"),
         ("Right click the layer", "right clicking the layer", "clicking the layer"),
         ("People pull the cord. Instead, grip the plug", "gripping the plug", "pulling the cord"),

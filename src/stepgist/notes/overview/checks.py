@@ -194,7 +194,15 @@ def _skips_too_much(topic: str, sentence: str, start: int, end: int) -> bool:
     said = sentence[start:end]
     if len(_SEPARATOR.findall(said)) > len(_SEPARATOR.findall(topic)):
         return True
+    # "Command D on a Mac or Windows" has the separator, and skips what follows it.
+    if (alternatives := _alternatives(said)) and alternatives != _alternatives(topic):
+        return True
     if any(set(kind.findall(said)) - set(kind.findall(topic)) for kind in (_JOINT, _AMOUNT)):
         return True
     clicks = _KIND_OF_CLICK.finditer(sentence)
     return any(c.start() < start < c.end() for c in clicks) and not _KIND_OF_CLICK.search(topic)
+
+
+def _alternatives(text: str) -> list[list[str]]:
+    """The first term after each "or"."""
+    return [terms(part)[:1] for part in text.split(" or ")[1:]]
