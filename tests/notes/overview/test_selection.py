@@ -84,6 +84,22 @@ def test_a_topic_keeps_the_words_that_decide_its_meaning(said, right, wrong):
     assert not evidence.cited(wrong)
 
 
+@pytest.mark.parametrize(
+    ("said", "topic", "is_cited"),
+    [
+        ("With a hot iron, you can easily rip the pads off", "ripping the pads off", False),
+        ("All I did was use hot air, and the chip died", "using hot air", False),
+        ("Be careful to unplug the iron", "unplugging the iron", True),
+        ("Make sure you unplug the iron", "unplugging the iron", True),
+        ("Before you leave, unplug the iron", "unplugging the iron", True),
+        ("Hot air cracks the chip", "how hot air cracks the chip", True),
+    ],
+)
+def test_a_warnings_hazard_is_no_topic_but_its_advice_is(said, topic, is_cited):
+    evidence = Evidence(said, [Note("warning", said, range(1), 1)])
+    assert bool(evidence.cited(topic)) == is_cited
+
+
 def test_what_fails_gives_way_to_the_next_candidate():
     summaries = [
         "Shows how to treat a cut. Covers using ice, covering the skin, and covering the skin.",

@@ -25,6 +25,12 @@ _UNQUOTABLE = re.compile(
     r"\b(?:I|we|me|my|our|here|this|these|going to|gonna)\b|\b(?:the|an?|to|of|is)$"
 )
 _STATEMENT = re.compile(r"^(?:how|why|what|when)\b")
+# What follows is an instruction.
+_ADVISING = re.compile(
+    r"(?:^|, |\b(?:always|(?:careful|important|remember|have|need|want) to"
+    r"|sure(?: to| that)?(?: you(?:'re)?)?) )$",
+    re.IGNORECASE,
+)
 # A topic that skips one of these joins two clauses.
 _JOINT = re.compile(r"\b(?:because|but|so|then|when|if|until|unless|while|before|after|which)\b")
 # A topic that skips one of these pairs the halves of two items: "Command D on a Mac, or Ctrl D on".
@@ -139,10 +145,17 @@ class Evidence:
                 if following.startswith("Instead") and not _is_denied(topic):
                     continue
                 for start, end in _spans(wanted, sentence):
+                    if note.kind == "warning" and _may_be_hazard(topic, sentence[:start]):
+                        continue
                     is_right = _agrees(topic, sentence, start, end)
                     if is_right and (whole := _completed(topic, sentence[end:])):
                         return whole, note
         return None
+
+
+def _may_be_hazard(topic: str, before: str) -> bool:
+    """As a topic, "you can easily rip the pads off" would read as a thing to do."""
+    return not (_is_denied(topic) or _STATEMENT.search(topic) or _ADVISING.search(before))
 
 
 def _completed(topic: str, following: str) -> str | None:
