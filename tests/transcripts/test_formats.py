@@ -217,6 +217,11 @@ def test_real_styling_and_sound_notes_go(read, cue):
     assert read(srt(cue)).text == "Sand it now."
 
 
+def test_a_sound_that_the_speaker_describes_stays(read):
+    cue = "It should spin freely (no grinding sounds) and lock (a clicking sound)."
+    assert read(srt(cue)).text == cue
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -7,14 +7,15 @@ _LYRICS = re.compile(r"[♪♫]+[^♪♫]*[♪♫]*")
 _SOUND = re.compile(
     r"applause|blank_audio|chatter|crosstalk|foreign|inaudible|indistinct|instrumental|laughter"
     r"|music|musique|música|musik|no audio|no speech|noises?|silence|static|unintelligible|_+"
-    r"|\w+ing sounds?|sound effects?"
-    r"|clears throat|clearing throat|speak(?:s|ing)(?: in)?(?: a)?(?: \w+)? language"
+    r"|sound effects?|clears throat|clearing throat|speak(?:s|ing)(?: in)?(?: a)?(?: \w+)? language"
     r"|(?:bark|beep|buzz|cheer|chirp|clank|clatter|click|cough|creak|gasp|groan|grunt|knock|laugh"
     r"|ring|scream|sigh|sing|sniff|thud|whisper|whoosh)(?:s|es|ing)"
     r"|(?:chim|chuckl|exhal|giggl|inhal|rustl|sizzl|sneez|whistl)(?:es|ing)"
     r"|claps|clapping|humming|typing|whirs|whirring|beep|bleep|cough|laugh|sigh"
     r"|music (?:continues|ends|fades(?: out)?|playing|plays|starts|stops)"
 )
+# In round brackets this may be the speaker's own: "it spins freely (no grinding sounds)".
+_DESCRIBED_SOUND = re.compile(r"ing sounds?\]$", re.IGNORECASE)
 # These make a sentence of it: "(turn the music off)", "(stop if it beeps)".
 _SENTENCE_WORDS = frozenset(
     "add avoid do don't for if is it keep never not stop the two until use when while without "
@@ -40,4 +41,5 @@ def _is_sound(note: re.Match[str]) -> bool:
         return "♪" in note[0] or "♫" in note[0]
     # The sound comes last: "upbeat music", "dog barking".
     endings = (" ".join(words[start:]) for start in range(len(words)))
-    return len(words) <= _MOST_WORDS and any(map(_SOUND.fullmatch, endings))
+    is_sound = any(map(_SOUND.fullmatch, endings)) or bool(_DESCRIBED_SOUND.search(note[0]))
+    return len(words) <= _MOST_WORDS and is_sound
